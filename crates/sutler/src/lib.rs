@@ -71,7 +71,7 @@ pub use sutler_image::{
 #[cfg(feature = "texture")]
 pub use sutler_image::{Filter, Sprite, Strip, Texture, Wrap};
 #[cfg(feature = "scene")]
-pub use sutler_scene::{Geometry, Scene, scene};
+pub use sutler_scene::{Geometry, Scene, StreamedScene, scene};
 #[cfg(feature = "embed")]
 pub use sutler_vfs::embed;
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sutler::scene::{self, Bounds, Element, Indices, Matrix, Scaling, Topology};
+use sutler::scene::{self, Bounds, Element, GeometrySize, Indices, Matrix, Scaling, Topology};
 use sutler::{Geometry, LoadResult, Upload, Uploading, Written};
 
 use crate::vertex_layouts::{self, Contents};
@@ -136,24 +136,11 @@ impl GpuGeometry {
 
     pub(crate) fn new(engine: &Wgpu, geometry: &Geometry) -> LoadResult<Self> {
         let elements = || geometry.vertex_buffers().iter().map(|buffer| &*buffer.elements);
-        let contents =
-            |own: &[Element]| own.iter().map(|own| (own.attribute, own.format)).collect();
-        let mut all: Vec<Contents> = elements().map(contents).collect();
-        let bound = vertex_layouts::bound(&all);
-        // A new buffer is zeros, so what the geometry lacks needs only room.
-        all.extend(Vec::from_iter(bound.iter().filter(|own| !all.contains(own)).cloned()));
-        let mut size = 0;
-        let allocate = |contents: Contents| {
-            let sizes =
-                contents.iter().map(|(attribute, format)| format.size(attribute.components()));
-            let start = size;
-            size += (sizes.sum::<usize>() * geometry.vertex_count()) as u64;
-            (contents, start..size)
-        };
-        let ranges: Vec<_> = all.into_iter().map(allocate).collect();
+        let size = GeometrySize::from(geometry);
+        let (ranges, bound) = (vertex_ranges(&size), vertex_layouts::bound(&size.buffers));
+        let [index_bytes, vertex_bytes] = buffer_sizes(&size, &ranges);
         let range_of = |wanted| Some(ranges.iter().find(|(own, _)| own == wanted)?.1.clone());
         let create = |size: u64, usage: wgpu::BufferUsages| {
-            let size = size.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
             let usage = usage | wgpu::BufferUsages::COPY_DST;
             let descriptor =
                 wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
@@ -161,8 +148,8 @@ impl GpuGeometry {
         };
         let indices = geometry.index_buffer();
         Ok(Self {
-            index_buffer: create(indices.bytes().len() as u64, wgpu::BufferUsages::INDEX)?,
-            vertex_buffer: create(size, wgpu::BufferUsages::VERTEX)?,
+            index_buffer: create(index_bytes, wgpu::BufferUsages::INDEX)?,
+            vertex_buffer: create(vertex_bytes, wgpu::BufferUsages::VERTEX)?,
             slots: bound.iter().filter_map(range_of).collect(),
             ranges,
             layouts: BufferLayouts::new(&bound),
@@ -210,6 +197,32 @@ impl GpuGeometry {
     pub(crate) fn bytes(&self) -> u64 {
         self.index_buffer.size() + self.vertex_buffer.size()
     }
+
+    /// The [bytes](Self::bytes) that a geometry of this size will take.
+    pub(crate) fn bytes_for(size: &GeometrySize) -> u64 {
+        buffer_sizes(size, &vertex_ranges(size)).iter().sum()
+    }
+}
+
+/// Where each of a geometry's buffers goes, and then each that is bound and that it lacks. A new
+/// buffer is zeros, so those need only room.
+fn vertex_ranges(size: &GeometrySize) -> Vec<(Contents, Range<u64>)> {
+    let lacking = vertex_layouts::bound(&size.buffers).into_iter();
+    let lacking = lacking.filter(|own| !size.buffers.contains(own));
+    let mut end = 0;
+    let allocate = |contents: Contents| {
+        let sizes = contents.iter().map(|(attribute, format)| format.size(attribute.components()));
+        let start = end;
+        end += sizes.sum::<usize>() as u64 * size.vertex_count as u64;
+        (contents, start..end)
+    };
+    size.buffers.iter().cloned().chain(lacking).map(allocate).collect()
+}
+
+/// Those of the index buffer and of the vertex buffer.
+fn buffer_sizes(size: &GeometrySize, ranges: &[(Contents, Range<u64>)]) -> [u64; 2] {
+    let vertex_bytes = ranges.last().map_or(0, |(_, range)| range.end);
+    [size.index_bytes, vertex_bytes].map(|own| own.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT))
 }
 
 /// A write must be whole words, which an odd number of 16-bit indices is not.

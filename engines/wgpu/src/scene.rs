@@ -1,27 +1,29 @@
-//! A scene's geometries, one after another.
+//! A scene's geometries, one after another. A streamed scene's objects share their buffers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use sutler::scene::{Mesh, Primitive};
-use sutler::{Geometry, LoadResult, Manager, Scene, Upload, Uploading, Written};
+use sutler::scene::{GeometryId, Mesh, Primitive};
+use sutler::{Geometry, LoadResult, Manager, Scene, Upload, UploadLevels, Uploading, Written};
 
 use crate::{GpuGeometry, Wgpu};
 
-/// A [`Scene`] with its meshes on the GPU. Get a map's texture from the device as you draw it.
+/// A [`Scene`] with its meshes on the GPU. Get a map's texture from the device as you draw it, or
+/// from the [`StreamedScene`](sutler::StreamedScene).
 #[derive(Debug)]
 pub struct GpuScene {
     scene: Arc<Scene>,
-    /// By the [address](Geometry::address) of each, so that primitives which share one still do.
-    geometries: HashMap<usize, GpuGeometry>,
+    /// Primitives that share a geometry still do.
+    geometries: HashMap<GeometryId, Arc<GpuGeometry>>,
     /// What is yet to be written, the last first, and the next piece of that one.
-    waiting: Vec<Geometry>,
+    waiting: Vec<(GeometryId, Geometry)>,
     piece: usize,
     bytes: u64,
 }
 
 impl GpuScene {
-    /// The scene that it was made from.
+    /// The scene that it was made from. If that is streamed, this is its [outline](Scene::outline),
+    /// whose geometries have no vertices.
     pub fn scene(&self) -> &Scene {
         &self.scene
     }
@@ -31,14 +33,43 @@ impl GpuScene {
         self.level(mesh, 0)
     }
 
-    /// Those of one of its [levels of detail](Mesh::level).
+    /// Those of one of its [levels of detail](Mesh::level). If that level is not resident, this gives
+    /// the finest that is.
     pub fn level(
         &self,
         mesh: usize,
         level: usize,
     ) -> impl Iterator<Item = (&Primitive, &GpuGeometry)> {
         let primitives = self.scene.meshes[mesh].level(level).iter();
-        primitives.map(|primitive| (primitive, &self.geometries[&primitive.geometry.address()]))
+        primitives.map(|own| (own, &*self.geometries[&self.scene.geometry_id(own)]))
+    }
+
+    /// An object for `scene` that shares what `old` has of its geometries.
+    fn new(scene: Arc<Scene>, old: Option<&Self>) -> Self {
+        let shared = |primitive| {
+            let id = scene.geometry_id(primitive);
+            Some((id, old?.geometries.get(&id)?.clone()))
+        };
+        let geometries: HashMap<_, _> = all_primitives(&scene).filter_map(shared).collect();
+        let bytes = geometries.values().map(|geometry| geometry.bytes()).sum();
+        Self { scene, geometries, waiting: Vec::new(), piece: 0, bytes }
+    }
+
+    /// Has it wait for those geometries of `loaded` that it lacks.
+    fn waiting_for(mut self, loaded: &Scene) -> Self {
+        let all = all_primitives(loaded).map(|own| (loaded.geometry_id(own), own.geometry.clone()));
+        self.waiting = all.filter(|(id, _)| !self.geometries.contains_key(id)).collect();
+        self
+    }
+}
+
+fn all_primitives(scene: &Scene) -> impl Iterator<Item = &Primitive> {
+    scene.meshes.iter().flat_map(Mesh::all_primitives)
+}
+
+impl AsRef<Scene> for GpuScene {
+    fn as_ref(&self) -> &Scene {
+        &self.scene
     }
 }
 
@@ -52,15 +83,8 @@ impl Upload<Scene> for Wgpu {
     }
 
     fn create(&mut self, scene: &Arc<Scene>, _: &Uploading<'_>) -> LoadResult<GpuScene> {
-        let primitives = scene.meshes.iter().flat_map(Mesh::all_primitives);
-        let waiting = primitives.map(|primitive| primitive.geometry.clone()).collect();
-        Ok(GpuScene {
-            scene: scene.clone(),
-            geometries: HashMap::new(),
-            waiting,
-            piece: 0,
-            bytes: 0,
-        })
+        let kept = scene.outline().map_or_else(|| scene.clone(), Arc::new);
+        Ok(GpuScene::new(kept, None).waiting_for(scene))
     }
 
     /// Each call writes one piece of a geometry.
@@ -70,16 +94,15 @@ impl Upload<Scene> for Wgpu {
         _: &Scene,
         _: &Uploading<'_>,
     ) -> LoadResult<Written> {
-        let Some(geometry) = object.waiting.last() else { return Ok(Written::part_if(false)) };
-        let address = geometry.address();
-        let is_new = !object.geometries.contains_key(&address);
+        let Some((id, geometry)) = object.waiting.last() else { return Ok(Written::All) };
+        let is_new = !object.geometries.contains_key(id);
         if is_new {
             let made = GpuGeometry::new(self, geometry)?;
             object.bytes += made.bytes();
-            object.geometries.insert(address, made);
+            object.geometries.insert(*id, Arc::new(made));
         }
         let is_written = !is_new && object.piece == 0;
-        if !is_written && object.geometries[&address].write(self, geometry, object.piece)? {
+        if !is_written && object.geometries[id].write(self, geometry, object.piece)? {
             object.piece += 1;
         } else {
             object.piece = 0;
@@ -90,5 +113,28 @@ impl Upload<Scene> for Wgpu {
 
     fn size(&self, object: &GpuScene) -> u64 {
         object.bytes
+    }
+}
+
+impl UploadLevels<Scene> for Wgpu {
+    fn size_from(&self, coarse: &Scene, first: u32) -> u64 {
+        coarse.bytes_from(first, GpuGeometry::bytes_for)
+    }
+
+    fn can_copy_levels(&self, _: &GpuScene, _: u32) -> bool {
+        true
+    }
+
+    fn grow(
+        &mut self,
+        old: &GpuScene,
+        finer: &Arc<Scene>,
+        _: &Uploading<'_>,
+    ) -> LoadResult<GpuScene> {
+        Ok(GpuScene::new(Arc::new(old.scene.outline_with(finer)), Some(old)).waiting_for(finer))
+    }
+
+    fn shrink(&mut self, old: &GpuScene, first: u32) -> LoadResult<GpuScene> {
+        Ok(GpuScene::new(Arc::new(old.scene.outline_from(first)), Some(old)))
     }
 }

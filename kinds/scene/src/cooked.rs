@@ -3,7 +3,8 @@
 //!
 //! Format 1 is a list of [`PlainGeometry`] and a [`Structure`]. Format 2 has [`Additions`] after
 //! those. Format 3 is its [clips], its [chunks](geometry) of geometries end to end with the coarsest
-//! levels of detail last, a [`Table`], and then the length of that in four bytes.
+//! levels of detail last, a [`Table`], and then the length of that in four bytes. Format 4 has the
+//! [`Measures`] of each geometry after the table, so that its levels can be planned before they are read.
 
 mod clips;
 mod details;
@@ -17,6 +18,7 @@ use sutler_core::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
 use crate::scene::document::{Document, Image, MapSource, Subscene};
+use crate::scene::geometry::Measures;
 use crate::scene::{
     Alpha, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material, Mesh,
     MipMode, Node, Property, Role, Sampling, Scene, Skin, Topology, Transform, Values,
@@ -28,6 +30,10 @@ use geometry::ChunkEntry;
 use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
 use plain::PlainGeometry;
 pub(crate) use stored::StoredGeometries;
+
+/// The coarsest level is read with the table if it is no larger than this. Every load reads the
+/// table, if only for one mesh or image.
+const MAX_HEAD_LEVEL_LEN: usize = 64 << 10;
 
 /// All of format 3 but its clips and geometries.
 struct Table {
@@ -61,6 +67,7 @@ type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
     Table { clips_len, chunks, meshes, structure, details }
+    Measures { vertices, indices, uv_lengths }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     // Without its maps, which the document lists.
@@ -115,7 +122,7 @@ impl Wire for Channel {
 }
 
 impl Cook for Document {
-    const FORMAT: u32 = 3;
+    const FORMAT: u32 = 4;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
     const HAS_PARTS: bool = true;
@@ -130,20 +137,24 @@ impl Cook for Document {
             // Its buffers are many times its size.
             cooking.set_self_contained();
         }
-        let (chunks, meshes) = meshes::cook(&self.scene.meshes);
+        let (levels, meshes) = meshes::cook(&self.scene.meshes);
         let mut out = clips::encode(&self.scene.clips);
-        let clips_len = out.len();
-        let Some(chunks) = chunks.iter().map(|own| geometry::encode(own, &mut out)).collect()
-        else {
-            return Ok(None);
-        };
-        let table = wire::encode(&Table {
-            clips_len,
-            chunks,
-            meshes,
-            structure: Structure::of(self),
-            details: Details::of(self),
-        });
+        let (clips_len, mut chunks, mut starts) = (out.len(), Vec::new(), vec![0]);
+        for level in &levels {
+            starts.push(out.len());
+            for chunk in level {
+                let Some(entry) = geometry::encode(chunk, &mut out) else { return Ok(None) };
+                chunks.push(entry);
+            }
+        }
+        if levels.is_empty() || out.len() - starts[levels.len()] > MAX_HEAD_LEVEL_LEN {
+            starts.push(out.len());
+        }
+        cooking.set_parts(starts.into_iter().map(|start| start as u64));
+        let measures = Vec::from_iter(levels.iter().flatten().flatten().map(Geometry::measures));
+        let (structure, details) = (Structure::of(self), Details::of(self));
+        let table =
+            wire::encode(&(Table { clips_len, chunks, meshes, structure, details }, measures));
         out.extend(&table);
         out.extend(u32::try_from(table.len())?.to_le_bytes());
         Ok(Some(out))
@@ -166,11 +177,15 @@ impl Cook for Document {
         let end = form.size().checked_sub(4).ok_or_else(malformed)?;
         let len: u32 = wire::decode(&form.read(end..end + 4, context)?, context.pool())?;
         let start = end.checked_sub(len.into()).ok_or_else(malformed)?;
-        let table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
+        let bytes = form.read(start..end, context)?;
+        let (table, measures): (Table, _) = match format {
+            3 => (wire::decode(&bytes, context.pool())?, None),
+            _ => wire::decode(&bytes, context.pool()).map(|(table, own)| (table, Some(own)))?,
+        };
         let clips_len = Some(table.clips_len as u64).filter(|&len| len <= start);
         let clips_len = clips_len.ok_or_else(malformed)?;
         let stored_clips = StoredClips::new(form.clone(), clips_len);
-        let (stored, stand_ins) = StoredGeometries::new(table.chunks, form, clips_len)?;
+        let (stored, stand_ins) = StoredGeometries::new(table.chunks, measures, form, clips_len)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
         let document = table.details.add_to(table.structure.with(meshes, context)?);

@@ -17,7 +17,7 @@ pub mod settings;
 mod steps;
 
 #[cfg(feature = "scene")]
-pub use scene::{Geometry, Scene};
+pub use scene::{Geometry, Scene, StreamedScene};
 use sutler_core::{Registry, register_kind};
 
 // Both are stored within their file's document, which runs their build steps.

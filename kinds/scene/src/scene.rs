@@ -19,6 +19,8 @@ mod embedded;
 pub(crate) mod geometry;
 mod indices;
 pub(crate) mod layout;
+mod levels;
+mod load;
 mod lod;
 mod material;
 pub(crate) mod meshes;
@@ -27,6 +29,8 @@ mod parts;
 mod posing;
 pub(crate) mod quantization;
 mod roughness;
+mod streamed;
+mod subtree;
 pub(crate) mod textures;
 mod values;
 
@@ -39,19 +43,21 @@ pub(crate) use clip::Keys;
 #[cfg(feature = "cook")]
 pub(crate) use clip::Span;
 pub use clip::{Channel, Clip, Interpolation, Parameter, PointerChannel, Property, Target};
-use document::Document;
 pub use geometry::{
-    Attribute, Bounds, Element, Geometry, Indices, Morph, RawGeometry, Topology, VertexBuffer,
+    Attribute, Bounds, Element, Geometry, GeometrySize, Indices, Morph, RawGeometry, Topology,
+    VertexBuffer,
 };
 pub use layout::VertexLayout;
+pub use levels::GeometryId;
+use levels::LoadedLevels;
 pub use lod::Lod;
 pub use material::{
     Alpha, Anisotropy, Clearcoat, Emission, Extension, Iridescence, Map, Material, MipMode, Role,
     Sampling, Sheen, Volume,
 };
-use meshes::MeshRequest;
 pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transform};
 use quantization::Quantization;
+pub use streamed::StreamedScene;
 pub use sutler_meshes::vertex::{Scaling, VertexFormat};
 pub use values::Values;
 
@@ -85,6 +91,8 @@ pub struct Scene {
     pub missing: Vec<String>,
     /// The image files that its file lists, as it writes them.
     pub(crate) image_files: Vec<String>,
+    /// Its levels of detail, if it was loaded with the flag `Levels`.
+    pub(crate) levels: Option<LoadedLevels>,
     /// For build steps, which see no maps: the most that each material's enlarge texture coordinates.
     #[cfg(feature = "cook")]
     pub(crate) map_scales: Vec<f32>,
@@ -116,6 +124,8 @@ pub struct Mesh {
     pub extras: Option<Arc<str>>,
     /// Its further levels of detail, each coarser than the one before.
     pub lods: Vec<Lod>,
+    /// The box around level 0, where that is not loaded.
+    pub(crate) full_bounds: Option<Bounds>,
 }
 
 impl Mesh {
@@ -146,13 +156,15 @@ pub struct Primitive {
     /// there is one. A level can leave some out, so its own place does not say.
     pub base: Option<usize>,
     pub(crate) quantization: Option<Arc<Quantization>>,
+    /// That of its geometry among the scene's, if it was loaded with the flag `Levels`.
+    pub(crate) number: Option<usize>,
 }
 
 impl Primitive {
     /// For a loader of another format.
     pub fn new(geometry: Geometry, material: Option<usize>) -> Self {
-        let variants = Vec::new();
-        Self { geometry, material, variants, extras: None, base: None, quantization: None }
+        let (variants, extras, base, quantization, number) = Default::default();
+        Self { geometry, material, variants, extras, base, quantization, number }
     }
 
     /// Its material in one of the scene's [variants](Scene::variant), or in none.
@@ -221,10 +233,7 @@ impl Scene {
 
     /// A box around all that it draws at rest, if it draws anything.
     pub fn bounds(&self) -> Option<Bounds> {
-        let of_mesh = |mesh: &Mesh| {
-            mesh.primitives.iter().map(|part| part.geometry.bounds()).reduce(Bounds::union)
-        };
-        let of_meshes: Vec<_> = self.meshes.iter().map(of_mesh).collect();
+        let of_meshes: Vec<_> = self.meshes.iter().map(Mesh::drawn_bounds).collect();
         self.shown_nodes()
             .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.transformed(&world)))
             .reduce(Bounds::union)
@@ -306,28 +315,7 @@ impl Kind for Scene {
     const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (file, part) = context.split('#');
-        let path = context.locate(file)?;
-        #[cfg(feature = "model-xml")]
-        if crate::formats::feature_of(&path) == Some("model-xml") {
-            let mut scene = crate::formats::model::load(context, &path, part)?;
-            MeshRequest::of(context)?.apply(&mut scene, &Default::default(), context)?;
-            scene.pose_by_flags(context).map_err(|error| error.in_file(&path))?;
-            return Ok(scene);
-        }
-        let key = Document::key(&path, context.flag("Path"));
-        let document = context.consume(&key)?;
-        let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
-        document.stored_clips.add_to(&mut scene, context).map_err(|error| error.in_file(&path))?;
-        let loaded = MeshRequest::of(context)?.apply(&mut scene, &document.stored, context);
-        // To share the parse is to keep it, which for other meshes would be a second copy.
-        if loaded.map_err(|error| error.in_file(&path))? {
-            context.share(&key)?;
-        }
-        let found = textures::find(&mut scene, &document, &path, context);
-        textures::hold(&mut scene, &document, &found, context)?;
-        scene.pose_by_flags(context).map_err(|error| error.in_file(&path))?;
-        Ok(scene)
+        load::scene(context)
     }
 
     fn memory_size(&self) -> usize {
@@ -349,6 +337,7 @@ impl Kind for Scene {
             + size_of_val(&*self.nodes)
             + size_of_val(&*self.meshes)
             + size_of_val(&*self.materials)
+            + self.levels.as_ref().map_or(0, LoadedLevels::memory_size)
     }
 
     #[cfg(feature = "inspect")]

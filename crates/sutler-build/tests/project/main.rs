@@ -37,8 +37,11 @@ mod plugins;
 mod reports;
 mod roles;
 mod scene_format_3;
+mod scene_format_4;
+mod scene_levels;
 mod scene_parts;
 mod scene_sources;
+mod scene_streaming;
 mod scenes;
 mod shared_files;
 #[cfg(all(unix, feature = "shared-cache"))]

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::lods::model::*;
 use crate::materials::{add_everything, outline};
+use crate::scene_levels::assert_divides;
 use crate::scenes::barrel;
 use crate::studio::*;
 
@@ -100,4 +101,9 @@ fn materials_and_a_shared_image_open_whole() {
     for key in ["bitmap a.glb#image0", "bitmap b.glb#image0"] {
         assert_eq!(facts(&pack, key), facts(&studio.open(&["assets"]), key));
     }
+}
+
+#[test]
+fn its_levels_of_detail_load_apart() {
+    assert_eq!(assert_divides(&Assets::open(PACK).unwrap(), "small.glb"), 3);
 }

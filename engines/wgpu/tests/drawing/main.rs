@@ -3,5 +3,6 @@
 mod blocks;
 mod harness;
 mod meshes;
+mod scene_levels;
 mod text;
 mod textures;

@@ -12,9 +12,10 @@ use sutler_core::{Buffer, BufferMut, Pool, Result};
 use sutler_meshes::packed::{Chunk, Mesh};
 use sutler_meshes::vertex::{Column, Scaling};
 
+use crate::scene::geometry::Measures;
 use crate::scene::{
-    Attribute, Bounds, Element, Geometry, Indices, Morph, Topology, Values, VertexBuffer,
-    VertexFormat, VertexLayout,
+    Attribute, Bounds, Element, Geometry, GeometrySize, Indices, Morph, Topology, Values,
+    VertexBuffer, VertexFormat, VertexLayout,
 };
 
 /// A load of one geometry decodes all of its chunk, so one that is shared stays within these.
@@ -88,6 +89,19 @@ impl Wire for Arrays {
 }
 
 impl ChunkEntry {
+    /// The size in a layout of its geometry at an index.
+    pub(super) fn size(
+        &self,
+        index: usize,
+        measures: Measures,
+        layout: &VertexLayout,
+    ) -> GeometrySize {
+        let attributes = self.arrays.attributes.iter().map(|own| own.0).collect();
+        let morph_arrays = self.arrays.morphs.iter().flat_map(|own| own.1).filter(|&has| has);
+        let topology = self.geometries[index].0;
+        GeometrySize::of_stored(measures, topology, attributes, morph_arrays.count(), layout)
+    }
+
     /// What its geometries take besides their numbers, which a short table can make a great deal.
     pub(super) fn overhead(&self) -> u64 {
         let of_buffer = size_of::<VertexBuffer>() + size_of::<Element>();

@@ -50,26 +50,38 @@ wire_structs! {
     Quantization { has_positions, uvs }
 }
 
-/// The meshes' geometries in chunks, each once and the coarsest levels last, and the meshes that
-/// name them. No chunk holds two levels.
-pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Vec<Geometry>>, Vec<CookedMesh>) {
+/// The chunks of one level of a scene.
+pub(super) type LevelChunks = Vec<Vec<Geometry>>;
+
+/// The geometries of each level of the scene that has any, from the finest, and the meshes that name
+/// them. A geometry is in the coarsest level that draws it.
+pub(super) fn cook(meshes: &[Mesh]) -> (Vec<LevelChunks>, Vec<CookedMesh>) {
     // A mesh's last level stands for all later ones too. In this order, what one level needs lies in
     // few runs, and the coarsest are read with the table.
-    let mut by_level = Vec::new();
+    let (mut by_level, mut coarsest) = (Vec::new(), foldhash::HashMap::default());
     for mesh in meshes {
-        for level in 0..=mesh.lods.len() {
+        for (level, Primitive { geometry, .. }) in mesh.primitives_by_level() {
             let order = (level == mesh.lods.len(), level);
-            by_level.extend(mesh.level(level).iter().map(|own| (order, &own.geometry)));
+            by_level.push((order, geometry));
+            let own = coarsest.entry(geometry.address()).or_insert(order);
+            *own = order.max(*own);
         }
     }
-    by_level.sort_by_key(|&(order, _)| order);
     let mut seen = foldhash::HashSet::default();
-    by_level.retain(|(_, geometry)| seen.insert(geometry.address()));
-    let levels = by_level.chunk_by(|one, other| one.0 == other.0);
-    let chunks =
-        Vec::from_iter(levels.flat_map(|level| into_chunks(level.iter().map(|own| own.1.clone()))));
+    by_level
+        .retain(|(order, own)| *order == coarsest[&own.address()] && seen.insert(own.address()));
+    by_level.sort_by_key(|&(order, _)| order);
+    let mut levels = Vec::new();
+    for level in
+        by_level.chunk_by(|&((is_last, one), _), &(other, _)| is_last || other == (false, one))
+    {
+        let runs = level.chunk_by(|one, other| one.0 == other.0);
+        levels.push(Vec::from_iter(
+            runs.flat_map(|run| into_chunks(run.iter().map(|own| own.1.clone()))),
+        ));
+    }
     let indices: foldhash::HashMap<_, _> =
-        chunks.iter().flatten().map(Geometry::address).zip(0..).collect();
+        levels.iter().flatten().flatten().map(Geometry::address).zip(0..).collect();
     let primitive = |own: &Primitive| CookedPrimitive {
         geometry: indices[&own.geometry.address()],
         material: own.material,
@@ -91,7 +103,7 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Vec<Geometry>>, Vec<CookedMesh>) {
         lods: own.lods.iter().map(lod).collect(),
         extras: own.extras.clone(),
     };
-    (chunks, meshes.iter().map(mesh).collect())
+    (levels, meshes.iter().map(mesh).collect())
 }
 
 impl CookedMesh {
@@ -104,7 +116,13 @@ impl CookedMesh {
             let base = base.filter(|&base| base < count);
             let (geometry, quantization) =
                 (geometries.get(geometry)?.clone(), quantization.map(Arc::new));
-            Some(Primitive { geometry, material, variants, extras, base, quantization })
+            Some(Primitive {
+                variants,
+                extras,
+                base,
+                quantization,
+                ..Primitive::new(geometry, material)
+            })
         };
         let list =
             |own: Vec<CookedPrimitive>| own.into_iter().map(primitive).collect::<Option<_>>();
@@ -117,6 +135,7 @@ impl CookedMesh {
             primitives: list(self.primitives)?,
             lods: self.lods.into_iter().map(lod).collect::<Option<_>>()?,
             extras: self.extras,
+            ..Mesh::default()
         })
     }
 }

@@ -9,12 +9,15 @@ use sutler_core::wire::malformed;
 use sutler_core::{Buffer, Context, Kind, Pool, Result};
 
 use super::geometry::{self, ChunkEntry};
-use crate::scene::{Bounds, Geometry, Indices, Values, VertexLayout};
+use crate::scene::geometry::Measures;
+use crate::scene::{Bounds, Geometry, GeometrySize, VertexLayout};
 
 /// Geometries with less than this between them are read together, as a pack reads whole blocks.
-const MIN_GAP: u64 = 256 << 10;
+const MIN_GAP: u64 = 8 << 10;
+/// The same for format 3, which declares no parts and so has large blocks.
+const MIN_GAP_WITHOUT_PARTS: u64 = 256 << 10;
 /// The most reads for one load, as each can be a wait for a network.
-const MAX_READS: u64 = 32;
+const MAX_READS: usize = 32;
 
 #[derive(Clone, Default)]
 pub(crate) struct StoredGeometries {
@@ -22,6 +25,8 @@ pub(crate) struct StoredGeometries {
     chunks: Arc<[(ChunkEntry, Range<u64>)]>,
     /// By the address of the geometry that stands in for each, which is kept so that no other gets it.
     places: HashMap<usize, (Geometry, Place)>,
+    /// Those of each geometry in turn, from format 4 on.
+    measures: Option<Arc<[Measures]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +34,8 @@ struct Place {
     chunk: usize,
     /// Among the chunk's geometries.
     index: usize,
+    /// Among all.
+    number: usize,
 }
 
 /// The bytes of some of the stored geometries.
@@ -46,19 +53,21 @@ impl StoredGeometries {
     /// stand in for each of theirs.
     pub(super) fn new(
         entries: Vec<ChunkEntry>,
+        measures: Option<Vec<Measures>>,
         form: CookedParts,
         mut start: u64,
     ) -> Result<(Self, Vec<Geometry>)> {
         let count = entries.iter().map(|entry| entry.geometries.len()).sum();
+        if measures.as_ref().is_some_and(|own| own.len() != count) {
+            return Err(malformed());
+        }
         let (mut places, mut stand_ins) =
             (HashMap::with_capacity(count), Vec::with_capacity(count));
         let mut chunks = Vec::with_capacity(entries.len());
         for (chunk, entry) in entries.into_iter().enumerate() {
             for (index, &(topology, bounds)) in entry.geometries.iter().enumerate() {
-                let indices = Indices::U32(Values::empty());
-                let empty =
-                    Geometry::from_buffers(topology, bounds, indices, Vec::new(), Vec::new());
-                places.insert(empty.address(), (empty.clone(), Place { chunk, index }));
+                let (empty, number) = (Geometry::stand_in(topology, bounds), stand_ins.len());
+                places.insert(empty.address(), (empty.clone(), Place { chunk, index, number }));
                 stand_ins.push(empty);
             }
             let end = (entry.len as u64).checked_add(start).filter(|&end| end <= form.size());
@@ -66,7 +75,10 @@ impl StoredGeometries {
             chunks.push((entry, start..end));
             start = end;
         }
-        Ok((Self { form, chunks: chunks.into(), places }, stand_ins))
+        Ok((
+            Self { form, chunks: chunks.into(), places, measures: measures.map(Arc::from) },
+            stand_ins,
+        ))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -77,6 +89,25 @@ impl StoredGeometries {
         self.form.memory_size()
     }
 
+    /// Whether a geometry can be [measured](Self::measure) without reading it.
+    pub(crate) fn are_measured(&self) -> bool {
+        self.measures.is_some()
+    }
+
+    /// The size in a layout of what a geometry stands in for, and its
+    /// [lengths of texture coordinates](Measures::uv_lengths).
+    pub(crate) fn measure(
+        &self,
+        geometry: &Geometry,
+        layout: &VertexLayout,
+    ) -> (GeometrySize, [f32; 2]) {
+        let Some((place, measures)) = self.place_of(geometry).zip(self.measures.as_ref()) else {
+            return (geometry.into(), geometry.measures().uv_lengths);
+        };
+        let (entry, measures) = (&self.chunks[place.chunk].0, measures[place.number]);
+        (entry.size(place.index, measures, layout), measures.uv_lengths)
+    }
+
     /// Reads the geometries that any of these stand in for.
     pub(crate) fn read<'a>(
         &self,
@@ -84,16 +115,9 @@ impl StoredGeometries {
         context: &mut Context<'_>,
     ) -> Result<GeometryBytes<'_>> {
         let places = wanted.filter_map(|stand_in| self.place_of(stand_in));
-        let mut ranges = Vec::from_iter(places.map(|place| self.chunks[place.chunk].1.clone()));
-        ranges.sort_unstable_by_key(|range| (range.start, range.end));
-        let gap = MIN_GAP.max(self.form.size() / MAX_READS);
-        ranges.dedup_by(|next, joined| {
-            let is_near = next.start < joined.end + gap;
-            if is_near {
-                joined.end = next.end;
-            }
-            is_near
-        });
+        let ranges = Vec::from_iter(places.map(|place| self.chunks[place.chunk].1.clone()));
+        let ranges =
+            join(ranges, if self.are_measured() { MIN_GAP } else { MIN_GAP_WITHOUT_PARTS });
         let read = |range: Range<u64>| Ok((range.start, self.form.read(range, context)?));
         Ok(GeometryBytes {
             stored: self,
@@ -108,6 +132,23 @@ impl StoredGeometries {
     }
 }
 
+/// Joins the ranges of chunks that are nearer than `min_gap`, and then the nearest until they are few.
+fn join(mut ranges: Vec<Range<u64>>, min_gap: u64) -> Vec<Range<u64>> {
+    ranges.sort_unstable_by_key(|range| (range.start, range.end));
+    ranges.dedup();
+    let mut gaps = Vec::from_iter(ranges.windows(2).map(|pair| pair[1].start - pair[0].end));
+    gaps.sort_unstable();
+    let min_gap = gaps.iter().rev().nth(MAX_READS - 1).map_or(min_gap, |gap| min_gap.max(gap + 1));
+    ranges.dedup_by(|next, joined| {
+        let is_near = next.start - joined.end < min_gap;
+        if is_near {
+            joined.end = next.end;
+        }
+        is_near
+    });
+    ranges
+}
+
 impl GeometryBytes<'_> {
     /// One of the wanted geometries, in `layout` and on the grid of `bounds`. If it is a stand-in,
     /// this gives what it stands for. Every call must ask for the same layout.
@@ -118,7 +159,7 @@ impl GeometryBytes<'_> {
         bounds: Bounds,
         pool: &Pool,
     ) -> Result<Geometry> {
-        let Some(Place { chunk, index }) = self.stored.place_of(wanted) else {
+        let Some(Place { chunk, index, .. }) = self.stored.place_of(wanted) else {
             return wanted.with_layout_within(layout, bounds, pool);
         };
         if let Some(geometries) = self.decoded.get(&chunk) {

@@ -3,8 +3,10 @@
 mod prefab;
 mod values;
 
+use std::sync::Arc;
+
 use sutler_core::vfs::Path;
-use sutler_core::{Context, Error, Key, Kind, LoadResult, Result};
+use sutler_core::{Context, Error, Key, Kind, Levels, LoadResult, Result};
 use sutler_data::Xml;
 use sutler_data::attributes::Attributes as Tag;
 use sutler_image::Wrap;
@@ -42,7 +44,9 @@ struct Reader<'a, 'b> {
     /// What each descriptor has been found to mean.
     found: foldhash::HashMap<String, Result<String>>,
     /// The descriptor of each of the document's images.
-    images: Vec<Result<String>>,
+    images: Vec<Option<Result<String>>>,
+    /// Whether the load asks for some of its levels of detail.
+    is_streamed: bool,
 }
 
 pub(crate) fn load(
@@ -55,9 +59,19 @@ pub(crate) fn load(
     }
     let xml = Xml::load(context)?;
     let (materials, meshes, prefabs, textured, found, images) = Default::default();
-    let builder = SceneBuilder::new(context);
-    let reader =
-        Reader { context, path, builder, materials, meshes, prefabs, textured, found, images };
+    let (builder, is_streamed) = (SceneBuilder::new(context), context.levels()?.is_some());
+    let reader = Reader {
+        context,
+        path,
+        builder,
+        materials,
+        meshes,
+        prefabs,
+        textured,
+        found,
+        images,
+        is_streamed,
+    };
     // An error from a file that the model places already names that file.
     let located = |error: Error| if error.chain().len() == 0 { error.in_file(path) } else { error };
     Ok(reader.read(Tag(xml.root())).map_err(located)?)
@@ -100,12 +114,12 @@ impl Reader<'_, '_> {
             if let Some(Ok(key)) = new("geometry").map(|text| self.part_key::<Geometry>(text)) {
                 self.context.start(key);
             }
-            if let Some(Ok(key)) = new("scene").map(|text| self.part_key::<Scene>(text)) {
+            if let Some(Ok(key)) = new("scene").map(|text| self.scene_key(text)) {
                 self.context.start(key);
             }
             for (name, role) in MAPS {
                 if let Some(Ok(found)) = new(name).map(|text| self.find(text)) {
-                    self.context.start(textures::key_for(&found, role));
+                    self.context.start(textures::key_for(&found, role, self.is_streamed));
                 }
             }
         }
@@ -149,6 +163,17 @@ impl Reader<'_, '_> {
         Ok(key)
     }
 
+    /// A streamed model takes all the levels of a scene that it places, and so its coarse textures.
+    fn scene_key(&mut self, descriptor: &str) -> Result<Key<Scene>> {
+        let key = self.part_key(descriptor)?;
+        Ok(if self.is_streamed { Levels::Range(0..u32::MAX).of(&key) } else { key })
+    }
+
+    /// A streamed model shares nothing, as that would keep every level in memory.
+    fn place<T: Kind>(&mut self, key: Key<T>) -> Result<Arc<T>> {
+        if self.is_streamed { self.context.consume(key) } else { self.context.share(key) }
+    }
+
     fn material(&mut self, tag: Tag<'_>) -> Result<usize> {
         let own = "name color emissive metallic roughness alpha cutoff doubleSided unlit tile wrap";
         check_attributes(tag, own.split(' ').chain(MAPS.map(|(name, _)| name)))?;
@@ -187,7 +212,7 @@ impl Reader<'_, '_> {
 
     fn add_map(&mut self, material: usize, role: Role, reference: &str, sampling: Sampling) {
         let (image, found) = (self.images.len(), self.find(reference));
-        self.images.push(found);
+        self.images.push(Some(found));
         let document = &mut self.builder.document;
         document.maps.push(MapSource { material, role, image, sampling, name: None });
         document.images.push(Image::File { reference: reference.to_owned(), referrer: None });
@@ -221,9 +246,8 @@ impl Reader<'_, '_> {
         let index = self.builder.add_node(node, parent)?;
         if let Some(descriptor) = tag.text("scene") {
             if !self.prefabs.contains_key(descriptor) {
-                let key = self.part_key(descriptor)?;
-                let prefab =
-                    Prefab::new(self.context.share(key)?, &mut self.builder, self.context)?;
+                let key = self.scene_key(descriptor)?;
+                let prefab = Prefab::new(self.place(key)?, &mut self.builder, self.context)?;
                 self.prefabs.insert(descriptor.to_owned(), prefab);
             }
             self.prefabs[descriptor].instantiate(index, &mut self.builder)?;
@@ -259,8 +283,7 @@ impl Reader<'_, '_> {
             return Ok(mesh);
         }
         let key = self.part_key(descriptor)?;
-        let primitives =
-            vec![Primitive::new(Geometry::clone(&*self.context.share(key)?), material)];
+        let primitives = vec![Primitive::new(Geometry::clone(&*self.place(key)?), material)];
         let weights = vec![0.0; primitives[0].geometry.morphs().len()].into();
         let mesh = self.builder.add_mesh(Mesh {
             name: descriptor.into(),

@@ -92,27 +92,30 @@ impl Document {
         sets
     }
 
-    /// The subscene that `part` names, or the default. The other subscenes' nodes show nothing, but
-    /// stay, as a skin or a clip may use them.
-    pub(crate) fn subscene(&self, part: Option<&str>) -> Result<Scene> {
+    /// The subscene or else the node that `part` names, or the default subscene. For a node, this
+    /// also gives its index.
+    pub(crate) fn part(&self, part: Option<&str>) -> Result<(Scene, Option<usize>)> {
+        let Some(part) = part else { return Ok((self.subscene(None), None)) };
         let names = self.subscenes.iter().map(|subscene| &*subscene.name);
-        let index = part.map(|part| index_of(part, "scene", names)).transpose()?;
-        let mut scene = self.scene.clone();
-        let Some(subscene) = self.subscenes.get(index.unwrap_or(self.default_subscene)) else {
-            return Ok(scene);
+        let error = match index_of(part, "scene", names) {
+            Ok(index) => return Ok((self.subscene(Some(index)), None)),
+            Err(error) => error,
         };
-        scene.extras = subscene.extras.clone();
-        let mut shows = vec![false; scene.nodes.len()];
-        for &root in &subscene.roots {
-            shows[root] = true;
+        let names = self.scene.nodes.iter().map(|node| &*node.name);
+        let root = index_of(part, "node", names).map_err(|_| error)?;
+        let mut scene = self.scene.clone();
+        scene.show_only(&[root]);
+        Ok((scene, Some(root)))
+    }
+
+    /// The subscene at an index, or the default.
+    pub(crate) fn subscene(&self, index: Option<usize>) -> Scene {
+        let mut scene = self.scene.clone();
+        if let Some(subscene) = self.subscenes.get(index.unwrap_or(self.default_subscene)) {
+            scene.extras = subscene.extras.clone();
+            scene.show_only(&subscene.roots);
         }
-        for (index, node) in scene.nodes.iter_mut().enumerate() {
-            shows[index] |= node.parent.is_some_and(|parent| shows[parent]);
-            if !shows[index] {
-                (node.mesh, node.skin, node.camera, node.light) = (None, None, None, None);
-            }
-        }
-        Ok(scene)
+        scene
     }
 }
 

@@ -6,6 +6,7 @@ mod buffers;
 mod checks;
 mod conversion;
 mod load;
+mod measures;
 mod merge;
 mod mikktspace;
 mod normals;
@@ -20,6 +21,8 @@ use sutler_core::{Pool, Result};
 
 use super::{Matrix, Scaling, Values};
 pub use buffers::{Attribute, Element, Indices, VertexBuffer};
+pub use measures::GeometrySize;
+pub(crate) use measures::Measures;
 pub(crate) use pooled::PooledGeometry;
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
@@ -136,6 +139,11 @@ impl Geometry {
     ) -> Self {
         let arrays = OnceLock::new();
         Self(Arc::new(Inner { topology, bounds, indices, buffers, morphs, arrays }))
+    }
+
+    /// One with no vertices, in the place of one that is not loaded.
+    pub(crate) fn stand_in(topology: Topology, bounds: Bounds) -> Self {
+        Self::from_buffers(topology, bounds, Indices::U32(Values::empty()), Vec::new(), Vec::new())
     }
 
     /// A copy of its arrays, to change and make a [new](Self::new) geometry from.

@@ -37,8 +37,19 @@ impl Mesh {
 
     /// The box around the full mesh, in its own space.
     pub fn bounds(&self) -> Bounds {
+        self.drawn_bounds().unwrap_or_default()
+    }
+
+    /// The same, unless it has no primitives.
+    pub(crate) fn drawn_bounds(&self) -> Option<Bounds> {
         let boxes = self.primitives.iter().map(|primitive| primitive.geometry.bounds());
-        boxes.reduce(Bounds::union).unwrap_or_default()
+        self.full_bounds.or_else(|| boxes.reduce(Bounds::union))
+    }
+
+    /// The primitives of every level, each with its level.
+    pub(crate) fn primitives_by_level(&self) -> impl Iterator<Item = (usize, &Primitive)> {
+        (0..=self.lods.len())
+            .flat_map(|level| self.level(level).iter().map(move |own| (level, own)))
     }
 
     /// The box around every level. Positions are quantized on its grid, so that a primitive is the

@@ -21,22 +21,26 @@ impl Scene {
         }
         clip.apply(self, seconds);
     }
+}
 
-    /// Poses it as the descriptor's flags ask. A time alone is one in the first clip.
-    pub(super) fn pose_by_flags(&mut self, context: &mut Context<'_>) -> Result<()> {
-        let (name, time) = (context.flag("Clip"), context.flag("Time"));
-        let Some(name) = name.or(time.map(|_| "clip0")) else { return Ok(()) };
-        let time = time.unwrap_or("0");
-        let Some(seconds) = time.parse().ok().filter(|seconds: &f32| seconds.is_finite()) else {
-            let cause = format!("Time is a number of seconds, and not \"{time}\"");
-            return Err(Error::new(ErrorKind::BadDescriptor, cause));
-        };
-        let names = || self.clips.iter().map(|clip| &*clip.name);
-        let index = index_of(name, "clip", names()).map_err(|error| {
-            let names = Vec::from_iter(names().take(12));
-            error.with_remedy(format!("its clips are {names:?}, and clip0 is the first"))
-        })?;
-        self.set_pose(&self.clips[index].clone(), seconds);
-        Ok(())
+/// Poses a scene as the descriptor's flags ask. A time alone is one in the first clip.
+pub(super) fn by_flags(scene: &mut Scene, context: &mut Context<'_>) -> Result<()> {
+    let (name, time) = (context.flag("Clip"), context.flag("Time"));
+    let Some(name) = name.or(time.map(|_| "clip0")) else { return Ok(()) };
+    let time = time.unwrap_or("0");
+    let Some(seconds) = time.parse().ok().filter(|seconds: &f32| seconds.is_finite()) else {
+        let cause = format!("Time is a number of seconds, and not \"{time}\"");
+        return Err(Error::new(ErrorKind::BadDescriptor, cause));
+    };
+    if !scene.has_last_level() {
+        // It has no clips.
+        return Ok(());
     }
+    let names = || scene.clips.iter().map(|clip| &*clip.name);
+    let index = index_of(name, "clip", names()).map_err(|error| {
+        let names = Vec::from_iter(names().take(12));
+        error.with_remedy(format!("its clips are {names:?}, and clip0 is the first"))
+    })?;
+    scene.set_pose(&scene.clips[index].clone(), seconds);
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use sutler_core::vfs::Path;
-use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, Result};
+use sutler_core::{Asset, Context, Error, ErrorKind, Key, Levels, LoadResult, Registry, Result};
 use sutler_image::{Bitmap, ImageRole, PixelFormat, Texture};
 
 use super::document::{Document, Image, MapSource};
@@ -18,17 +18,23 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.embedded::<Bitmap>(embedded::identify).procedural("placeholder", placeholder);
 }
 
-/// The descriptor of each of the document's images. Warns of what the scene already lacks.
+/// The descriptor of each of the document's images or, given which materials are used, of those
+/// that they have. Warns of what the scene already lacks.
 pub(crate) fn find(
     scene: &mut Scene,
     document: &Document,
+    are_materials_used: Option<&[bool]>,
     path: &Path,
     context: &mut Context<'_>,
-) -> Vec<Result<String>> {
-    let mut found = Vec::new();
-    for (index, image) in document.images.iter().enumerate() {
+) -> Vec<Option<Result<String>>> {
+    let mut are_wanted = vec![are_materials_used.is_none(); document.images.len()];
+    for map in &document.maps {
+        are_wanted[map.image] |= are_materials_used.is_some_and(|used| used[map.material]);
+    }
+    let mut found = vec![None; document.images.len()];
+    for (index, image) in document.images.iter().enumerate().filter(|own| are_wanted[own.0]) {
         let Image::File { reference, referrer } = image else {
-            found.push(Ok(format!("{path}#image{index}")));
+            found[index] = Some(Ok(format!("{path}#image{index}")));
             continue;
         };
         let referrers: Vec<_> = referrer.iter().chain([path]).collect();
@@ -39,7 +45,7 @@ pub(crate) fn find(
         let resolved =
             context.resolve_among(&referrers, &[], reference).map(|path| (path, reference.clone()));
         scene.image_files.push(resolved.as_ref().map_or(reference, |(_, name)| name).clone());
-        found.push(resolved.map(|(path, _)| path.to_string()));
+        found[index] = Some(resolved.map(|(path, _)| path.to_string()));
     }
     for reference in &scene.missing {
         let cause = format!("is loaded without \"{reference}\", which was not found");
@@ -68,17 +74,18 @@ pub(super) fn image_key(
     Ok(context.resolve_among(&referrers, &[], reference)?.as_str().into())
 }
 
-/// Puts the document's maps on the scene's materials. `found` has each image's descriptor.
+/// Puts the document's maps on the scene's materials. `found` has the descriptor of each image
+/// that is wanted.
 pub(crate) fn hold(
     scene: &mut Scene,
     document: &Document,
-    found: &[Result<String>],
+    found: &[Option<Result<String>>],
     context: &mut Context<'_>,
 ) -> Result<()> {
-    let folders = context.flag("Path");
+    let (folders, is_streamed) = (context.flag("Path"), context.levels()?.is_some());
     let key = |(map, derived): (&MapSource, Option<String>)| {
-        let image = found[map.image].as_ref().ok()?;
-        let mut key = key_for(derived.as_ref().unwrap_or(image), map.role);
+        let image = found[map.image].as_ref()?.as_ref().ok()?;
+        let mut key = key_for(derived.as_ref().unwrap_or(image), map.role, is_streamed);
         if let Some(derived) = &derived {
             // So that a build cooks it.
             context.refer_to::<Bitmap>(derived);
@@ -102,9 +109,10 @@ pub(crate) fn hold(
         context.start(key);
     }
 
-    let mut failures: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
+    let mut failures: Vec<_> = found.iter().map(|found| found.clone()?.err()).collect();
     let mut held = foldhash::HashMap::default();
-    for (map, key) in document.maps.iter().zip(&keys) {
+    for (map, key) in document.maps.iter().zip(&keys).filter(|(map, _)| found[map.image].is_some())
+    {
         let (placeholder, material) =
             (placeholder_for(map.role), &mut scene.materials[map.material]);
         let texture = match held.entry((key.as_ref().map(Key::as_str), placeholder)) {
@@ -157,14 +165,16 @@ fn missing_warning(reference: &str, failure: &Error) -> Error {
 }
 
 /// The key of a map's texture. A colour map has a flag only if its file could declare itself linear,
-/// so that it is usually the same asset that the game gets by its plain name.
-pub(crate) fn key_for(name: &str, role: Role) -> Key<Texture> {
+/// so that it is usually the same asset that the game gets by its plain name. A streamed scene has
+/// only the coarse levels.
+pub(crate) fn key_for(name: &str, role: Role, is_streamed: bool) -> Key<Texture> {
     let can_declare = [".dds", ".ktx2"].iter().any(|end| Path::fold(name).ends_with(end));
-    match (role.is_color(), can_declare) {
+    let key = match (role.is_color(), can_declare) {
         (true, false) => name.into(),
         (true, true) => format!("{name}{{Srgb}}").into(),
         (false, _) => format!("{name}{{Linear}}").into(),
-    }
+    };
+    if is_streamed { Levels::Coarse.of(&key) } else { key }
 }
 
 /// The texture again with more flags, if its material needs other pixels than it has. Any other

@@ -43,7 +43,7 @@ impl Kind for Geometry {
 
 /// A part of the document, or all that it draws.
 fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> Result<Geometry> {
-    let MeshRequest { layout, level } = MeshRequest::of(context)?;
+    let MeshRequest { layout, level, .. } = MeshRequest::of(context)?;
     // The game draws it with a material of its own, which may have a normal map.
     let (layout, level) = (layout.with_tangents(), level.unwrap_or(0));
     // Pieces are moved and joined as floats.
@@ -53,8 +53,8 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
     };
     let (primitive, pool) = (context.flag("Primitive"), context.pool());
     let Some(part) = part.or(primitive.map(|_| "mesh0")) else {
-        let mut scene = document.subscene(None)?;
-        let request = MeshRequest { layout: floats, level: Some(level) };
+        let mut scene = document.subscene(None);
+        let request = MeshRequest { layout: floats, level: Some(level), levels: None };
         request.apply(&mut scene, &document.stored, context)?;
         return merge::whole(&scene, pool)?.with_layout(&layout, pool);
     };
