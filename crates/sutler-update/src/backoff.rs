@@ -23,6 +23,13 @@ impl Default for RetryPolicy {
     }
 }
 
+impl RetryPolicy {
+    /// The usual pause before the first retry.
+    pub(crate) fn first_pause(&self) -> Duration {
+        self.timeout / 64
+    }
+}
+
 /// The pauses of one request. They double, and are partly random so that a million players do not
 /// come back together. A host that stays silent gets two tries.
 pub(crate) struct Backoff {
@@ -37,7 +44,7 @@ pub(crate) struct Backoff {
 
 impl Backoff {
     pub(crate) fn new(policy: RetryPolicy) -> Self {
-        let (retries_left, pause) = (policy.retries, policy.timeout / 64);
+        let (retries_left, pause) = (policy.retries, policy.first_pause());
         Self { policy, retries_left, pause, lost: Duration::ZERO, cached_for: None }
     }
 

@@ -1,13 +1,14 @@
-//! A release as a library: its names are here, and each file is fetched when it is first read.
+//! A release as a library: its names are here, and the chunks of a file are fetched when they are
+//! first read.
 
 mod cache;
 mod catalogue;
 mod extent;
 mod fetching;
+mod queue;
 mod reading;
 
 use std::fmt;
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -31,8 +32,8 @@ use fetching::Fetcher;
 ///
 /// Files arrive in order of their requests' priorities, on threads of its own, and stay in a
 /// bounded cache on disk. All packs are there, optional or not. It keeps the release that it was
-/// opened with. Of a cooked file it fetches only the sections that are read, so not the forms for
-/// another family of GPUs.
+/// opened with. It fetches only the parts of a file that are read, so not the forms for another
+/// family of GPUs, nor the levels of a texture that are not wanted.
 ///
 /// ```no_run
 /// use sutler_update::{Channel, Remote};
@@ -54,7 +55,7 @@ struct Found {
     listed: Arc<RemoteFile>,
     /// Once it has been opened, it stays in the cache for as long as the entry is held. So music
     /// that opens its file again never waits for the network.
-    pin: OnceLock<Pin>,
+    pin: OnceLock<Arc<Pin>>,
 }
 
 impl Remote {
@@ -100,39 +101,22 @@ impl Remote {
         })
     }
 
-    /// Does `work` on an extent's cached copy. One that is damaged is fetched again.
+    /// Does `work` on an extent's cached chunks. If that meets damage, they are fetched again.
     fn with_copy<T>(
         &self,
-        extent: &Arc<Extent>,
+        extent: &Extent,
         demand: &Demand<'_>,
-        work: impl Fn(Stream, Pin) -> Result<T>,
+        work: impl Fn(Pin) -> Result<Option<T>>,
     ) -> Result<Poll<T>> {
-        let mut tries = 0..2;
-        loop {
+        for _ in 0..3 {
             let Poll::Ready(pin) = self.fetcher.ask(extent, demand)? else {
                 return Ok(Poll::Pending);
             };
-            let stream = reading::open(extent, pin.clone(), self.fetcher.client().key.clone());
-            match stream.and_then(|stream| work(stream, pin)) {
-                Err(error) if error.kind() == ErrorKind::Damaged && tries.next().is_some() => {}
-                outcome => return outcome.map(Poll::Ready),
+            if let Some(done) = work(pin)? {
+                return Ok(Poll::Ready(done));
             }
         }
-    }
-
-    fn read_from(
-        &self,
-        extent: &Arc<Extent>,
-        range: Range<u64>,
-        demand: &Demand<'_>,
-    ) -> Result<Poll<Buffer>> {
-        demand.pool().check(range.end - range.start)?;
-        self.with_copy(extent, demand, |mut stream, _| {
-            let mut buffer = demand.pool().allocate(range.end - range.start)?;
-            stream.seek(SeekFrom::Start(range.start))?;
-            stream.read_exact(&mut buffer)?;
-            Ok(buffer.freeze())
-        })
+        Err(reading::damaged())
     }
 }
 
@@ -160,15 +144,16 @@ impl Library for Remote {
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
         let found = self.found(file)?;
-        self.with_copy(&found.listed.content, demand, |stream, pin| {
-            _ = found.pin.set(pin);
-            Ok(stream)
+        let (size, key) = (found.listed.item.size, &self.fetcher.client().key);
+        self.with_copy(&found.listed.extent_for(&(0..size)), demand, |pin| {
+            let pin = Arc::new(pin);
+            _ = found.pin.set(pin.clone());
+            reading::open(pin, size, key.clone())
         })
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        let listed = &self.found(file)?.listed;
-        self.read_from(&listed.content, 0..listed.item.size, demand)
+        self.read_part(file, 0..self.size(file)?, demand)
     }
 
     fn read_part(
@@ -181,8 +166,11 @@ impl Library for Remote {
         if part.start > part.end || part.end > listed.item.size {
             return Err(malformed());
         }
-        let (extent, start) = listed.extent_for(&part);
-        self.read_from(&extent.into(), part.start - start..part.end - start, demand)
+        let (pool, key) = (demand.pool(), self.fetcher.client().key.as_ref());
+        pool.check(part.end - part.start)?;
+        self.with_copy(&listed.extent_for(&part), demand, |pin| {
+            reading::read(&pin, &part, key, pool)
+        })
     }
 
     fn digest(&self, file: &Entry) -> Option<[u8; 32]> {

@@ -12,7 +12,7 @@ use crate::release::{Id, Piece, id};
 use crate::{Error, ErrorKind, Result};
 
 /// A request and its reply cost about a kilobyte and a round trip, so a gap this long is read past.
-const MAX_GAP: u64 = 8 << 10;
+pub(crate) const MAX_GAP: u64 = 8 << 10;
 
 /// Pieces of one object, in order. It is read only as far as has been asked for.
 pub(crate) struct Span {
@@ -20,9 +20,15 @@ pub(crate) struct Span {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
-struct State {
+/// Reads some pieces of one object in their order, from one reply for as long as that lasts.
+pub(crate) struct SpanReader {
+    /// Of the last piece.
+    end: u64,
     download: Option<Download>,
+}
+
+struct State {
+    reader: SpanReader,
     /// The pieces that have been read.
     done: Vec<Arc<Vec<u8>>>,
     /// Once the host is known to lack the object, the other pieces do not each wait to hear that.
@@ -54,8 +60,10 @@ impl Spans {
             a.object == b.object && gap.is_some_and(|gap| gap <= MAX_GAP || !has_ranges)
         };
         for pieces in pieces.chunk_by(lie_together) {
-            let span = Arc::new(Span { pieces: pieces.to_vec(), state: Mutex::default() });
-            spans.bytes += span.end() - if has_ranges { pieces[0].offset.into() } else { 0 };
+            let reader = SpanReader::new(pieces);
+            spans.bytes += reader.end - if has_ranges { pieces[0].offset.into() } else { 0 };
+            let state = State { reader, done: Vec::new(), missing: None }.into();
+            let span = Arc::new(Span { pieces: pieces.to_vec(), state });
             for (index, piece) in pieces.iter().enumerate() {
                 spans.by_check.insert(piece.check, PieceRef(span.clone(), index));
             }
@@ -101,59 +109,71 @@ impl PieceRef {
 }
 
 impl Span {
-    fn end(&self) -> u64 {
-        self.pieces.last().map_or(0, Piece::end)
-    }
-
     fn piece(&self, index: usize, client: &Client) -> Result<Arc<Vec<u8>>> {
         loop {
             // Let go between pieces, so that whoever wants an earlier one need not wait for these.
-            let State { download, done, missing } = &mut *lock(&self.state);
+            let State { reader, done, missing } = &mut *lock(&self.state);
             if let Some(bytes) = done.get(index) {
                 return Ok(bytes.clone());
             }
             if let Some(error) = missing {
                 return Err(error.clone());
             }
-            let piece = &self.pieces[done.len()];
-            let key = client.format.object_key(&piece.object);
-            let mut doubts_caches = false;
-            let outcome = client.retry(&key, || {
-                let outcome = self.read(piece, download.take(), &key, doubts_caches, client);
-                let kind = outcome.as_ref().err().map(|fault| fault.error.kind());
-                doubts_caches |= matches!(kind, Some(ErrorKind::NotFound | ErrorKind::Untrusted));
-                outcome
-            });
-            *missing =
-                outcome.as_ref().err().filter(|it| it.kind() == ErrorKind::NotFound).cloned();
-            let (bytes, mut open) = outcome?;
-            if piece.end() < self.end() {
-                *download = Some(open);
-            } else if client.has_ranges() && client.host.is_remote() {
-                // Meeting the end hands the connection back for the next request.
-                _ = open.read(&mut [0], client);
-            }
+            let mut bytes = Vec::new();
+            let outcome = reader.append(&self.pieces[done.len()], &mut bytes, client);
+            *missing = outcome.clone().err().filter(|it| it.kind() == ErrorKind::NotFound);
+            outcome?;
             done.push(bytes.into());
         }
     }
+}
+
+impl SpanReader {
+    pub(crate) fn new(pieces: &[Piece]) -> Self {
+        Self { end: pieces.last().map_or(0, Piece::end), download: None }
+    }
+
+    /// Adds the next piece's stored bytes to `bytes`, or nothing if that fails.
+    pub(crate) fn append(
+        &mut self,
+        piece: &Piece,
+        bytes: &mut Vec<u8>,
+        client: &Client,
+    ) -> Result<()> {
+        let (key, start) = (client.format.object_key(&piece.object), bytes.len());
+        let mut doubts_caches = false;
+        let outcome = client.retry(&key, || {
+            bytes.resize(start + piece.checked_len()?, 0);
+            let outcome = self.read(piece, &mut bytes[start..], &key, doubts_caches, client);
+            let kind = outcome.as_ref().err().map(|fault| fault.error.kind());
+            doubts_caches |= matches!(kind, Some(ErrorKind::NotFound | ErrorKind::Untrusted));
+            outcome
+        });
+        let mut open = outcome.inspect_err(|_| bytes.truncate(start))?;
+        if piece.end() < self.end {
+            self.download = Some(open);
+        } else if client.has_ranges() && client.host.is_remote() {
+            // Meeting the end hands the connection back for the next request.
+            _ = open.read(&mut [0], client);
+        }
+        Ok(())
+    }
 
     fn read(
-        &self,
+        &mut self,
         piece: &Piece,
-        open: Option<Download>,
+        into: &mut [u8],
         key: &str,
         is_fresh: bool,
         client: &Client,
-    ) -> Try<(Vec<u8>, Download)> {
+    ) -> Try<Download> {
         let start = u64::from(piece.offset);
-        let mut download = match open {
+        let mut download = match self.download.take() {
             Some(open) => open,
-            None => open_object(key, start..self.end(), is_fresh, client)?,
+            None => open_object(key, start..self.end, is_fresh, client)?,
         };
-        let mut bytes = vec![0; piece.checked_len()?];
-        let filled =
-            download.skip_to(start, client).and_then(|()| download.fill(&mut bytes, client));
-        let is_right = filled.is_ok() && id(&bytes) == piece.check;
+        let filled = download.skip_to(start, client).and_then(|()| download.fill(into, client));
+        let is_right = filled.is_ok() && id(into) == piece.check;
         if !is_right && download.is_web_page() {
             let cause = "the host answered with a web page, and not with the release";
             return Err(Fault::network(cause));
@@ -164,6 +184,6 @@ impl Span {
             let cause = "it is not what was published: it fails its hash";
             return Err(Fault::transient(ErrorKind::Untrusted, cause));
         }
-        Ok((bytes, download))
+        Ok(download)
     }
 }

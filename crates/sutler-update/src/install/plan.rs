@@ -20,7 +20,7 @@ use crate::client::Client;
 use crate::control::Control;
 use crate::release::listing::{Part, Recipe};
 use crate::release::manifest::{Manifest, PackEntry, Signed};
-use crate::release::{Hash, Id, chunks, id, malformed};
+use crate::release::{Hash, Id, Piece, chunks, id, malformed};
 use crate::{Channel, Error, ErrorKind, Result};
 
 /// The most content that one update makes. A plan has an entry for each block, and a few bytes of a
@@ -269,11 +269,26 @@ fn missing_contents(
         true => manifest.fetch_objects(client)?.into_iter().zip(0..).collect(),
         false => HashMap::<Hash, u64>::new(),
     };
-    missing.sort_by_cached_key(|(pack, _, recipe)| {
-        let last = recipe.pieces().last();
+    missing.sort_by_cached_key(|(pack, entry, recipe)| {
+        let last = ordering_piece(entry, recipe);
         (*pack, last.map(|piece| (order.get(&piece.object), piece.object, piece.offset)))
     });
     Ok(missing)
+}
+
+/// The piece by which a content is put in order: its last or, if its last section has heads, that of
+/// the last of those. Some forms have their head first, and all heads lie in the order of the bodies.
+fn ordering_piece<'a>(entry: &IndexEntry, recipe: &'a Recipe) -> Option<&'a Piece> {
+    let parts = entry.sections().pop().map(|section| section.parts).unwrap_or_default();
+    let end = parts.iter().rfind(|part| part.is_head).map_or(entry.size, |head| head.range.end);
+    let (mut last, mut start) = (None, 0);
+    for part in &recipe.parts {
+        if start < end {
+            last = part.piece().or(last);
+        }
+        start += part.size();
+    }
+    last
 }
 
 /// Where each range of a content comes from. `local_chunk` finds a chunk in an installed content.
@@ -312,9 +327,9 @@ fn outgoing_chunks<'a>(
         targets.iter().flat_map(|target| &target.entries).map(|entry| entry.hash).collect();
     let cut = |content: &'a StoredContent| {
         let mut all = Vec::new();
-        for section in content.sections() {
-            let mut offset = section.range.start;
-            let chunks = chunks::of_section(content, section.range).into_iter().flatten();
+        for part in content.sections().iter().flat_map(chunks::parts) {
+            let mut offset = part.range.start;
+            let chunks = chunks::of_part(content, part.range).into_iter().flatten();
             for chunk in chunks.map_while(Result::ok) {
                 client.control.check()?;
                 all.push((id(&chunk), (content, offset)));

@@ -15,7 +15,7 @@ use crate::release::{Hash, Id, Piece};
 use crate::{EncryptionKey, Result};
 
 /// Large enough that requests cost little, and small enough for a host without ranges.
-const OBJECT_SIZE: usize = 4 << 20;
+pub(super) const OBJECT_SIZE: usize = 4 << 20;
 const UPLOADS: usize = 8;
 /// For listings, which every player downloads.
 const LISTING_LEVEL: i32 = 15;
@@ -26,6 +26,7 @@ pub(super) struct Bundler {
     objects: HashMap<Hash, u64>,
     /// Those that have been fetched, by their checks. Releases share most of their pages.
     pages: HashMap<Id, Arc<Page>>,
+    object_size: usize,
     bytes: Vec<u8>,
     open: Vec<Id>,
     /// By their checks. Those that are open have no object yet.
@@ -38,7 +39,8 @@ impl Bundler {
     pub(super) fn new(client: Client) -> Result<Self> {
         let objects = history::objects(&client)?;
         let (pages, bytes, open, pieces, uploads) = Default::default();
-        Ok(Self { client, objects, pages, bytes, open, pieces, uploads, uploaded: 0 })
+        let object_size = OBJECT_SIZE;
+        Ok(Self { client, objects, pages, object_size, bytes, open, pieces, uploads, uploaded: 0 })
     }
 
     /// Whether a release is stored and encrypted as the new one is.
@@ -75,10 +77,15 @@ impl Bundler {
         self.objects.get(object).copied().unwrap_or(0)
     }
 
+    /// The most bytes of an object that has several pieces.
+    pub(super) fn set_object_size(&mut self, bytes: usize) {
+        self.object_size = bytes;
+    }
+
     /// Returns it still without its object.
     pub(super) fn add(&mut self, (piece, stored): (Piece, Vec<u8>)) -> Result<Piece> {
         if !self.pieces.contains_key(&piece.check) {
-            if self.bytes.len() + stored.len() > OBJECT_SIZE {
+            if self.bytes.len() + stored.len() > self.object_size {
                 self.close()?;
             }
             self.pieces.insert(piece.check, Piece { offset: self.bytes.len() as u32, ..piece });

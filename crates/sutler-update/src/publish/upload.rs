@@ -10,7 +10,7 @@ use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
 use sutler_vfs::packing::ShipFilter;
 use sutler_vfs::parallel::{self, cores};
 
-use super::bundler::Bundler;
+use super::bundler::{Bundler, OBJECT_SIZE};
 use super::channel_state::ChannelState;
 use super::history::{Listing, distinct, if_whole};
 use super::{NewPack, Publisher, secrets};
@@ -22,6 +22,8 @@ use crate::{Result, SigningKey};
 const LEVEL: i32 = 9;
 /// So many bytes of chunks are compressed at a time, on all cores.
 const ROUND: usize = 32 << 20;
+/// Objects of heads are small, as a host without ranges sends one again for each stretch of an install.
+const HEAD_OBJECT_SIZE: usize = 1 << 20;
 
 /// The contents of a pack on this disk.
 pub(super) type Local = HashMap<Hash, StoredContent>;
@@ -30,6 +32,15 @@ pub(super) fn read(content: &StoredContent, offset: u64, len: u64) -> Result<Vec
     let (mut stream, mut bytes) = (content.open()?, vec![0; len as usize]);
     stream.seek(SeekFrom::Start(offset))?;
     Ok(stream.read_exact(&mut bytes).map(|()| bytes)?)
+}
+
+/// Which parts of one target share objects.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    /// Sections with no head. An install takes them in another order than those that have one.
+    Undivided,
+    Bodies,
+    Heads,
 }
 
 /// What the host has, or soon will.
@@ -155,47 +166,60 @@ impl HostContents {
     }
 
     /// Each target's sections get objects of their own. So a stream fetches those of many files in
-    /// one request, and gets no other target's, even from a host without ranges.
+    /// one request, and gets no other target's, even from a host without ranges. So do its heads,
+    /// which a stream fetches for a whole world at once.
     fn cut(
         &mut self,
         files: &[&(IndexEntry, StoredContent)],
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<()> {
-        let (mut by_target, mut seen) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+        let (mut groups, mut seen) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
         for (item, content) in files {
             if self.contents.contains_key(&item.hash) || !seen.insert(item.hash) {
                 tick(item.size);
                 continue;
             }
             for section in content.sections() {
-                by_target.entry(section.target).or_default().push((item, content, section.range));
+                let others =
+                    if chunks::has_heads(&section) { Group::Bodies } else { Group::Undivided };
+                for part in chunks::parts(&section) {
+                    let key =
+                        (section.target.clone(), if part.is_head { Group::Heads } else { others });
+                    groups.entry(key).or_default().push((item, content, part.range));
+                }
             }
         }
         let mut cut = BTreeMap::new();
-        for sections in by_target.into_values() {
+        for ((_, group), parts) in groups {
             bundler.close()?;
-            for (item, content, range) in sections {
-                let ids = self.cut_section(content, range.clone(), bundler, tick);
+            bundler.set_object_size(if group == Group::Heads {
+                HEAD_OBJECT_SIZE
+            } else {
+                OBJECT_SIZE
+            });
+            for (item, content, range) in parts {
+                let ids = self.cut_part(content, range.clone(), bundler, tick);
                 cut.insert((item.hash, range.start), ids.map_err(|it| it.in_file(&item.path))?);
             }
             self.compress(bundler)?;
         }
+        bundler.set_object_size(OBJECT_SIZE);
         for ((content, _), ids) in cut {
             self.contents.entry(content).or_default().extend(ids);
         }
         Ok(())
     }
 
-    fn cut_section(
+    fn cut_part(
         &mut self,
         content: &StoredContent,
-        section: Range<u64>,
+        part: Range<u64>,
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<Vec<Id>> {
         let mut ids = Vec::new();
-        for chunk in chunks::of_section(content, section)? {
+        for chunk in chunks::of_part(content, part)? {
             let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
             ids.push(id);
             tick(chunk.len() as u64);

@@ -1,26 +1,48 @@
 //! Cuts content where its own bytes say, so that an insertion changes only the chunk that it is in.
 //!
-//! Each section of a cooked file is cut alone, so that a stream can fetch it without the others.
+//! Each part of a file is cut alone, so that a stream can fetch it without the others.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use fastcdc::v2020::StreamCDC;
 use sutler_vfs::install::StoredContent;
+use sutler_vfs::packing::{Part, Section};
 
 use crate::Result;
 
 /// Other sizes would still work, but would share nothing with what is published and installed.
 const SIZES: [usize; 3] = [16 << 10, 64 << 10, 256 << 10];
 
-/// The chunks of one of a content's [sections](StoredContent::sections).
-pub(crate) fn of_section(
+/// What follows a section's last head is cut with it, if the head is so many times as long.
+const MIN_HEAD_RATIO: u64 = 16;
+
+pub(crate) fn has_heads(section: &Section) -> bool {
+    section.parts.iter().any(|part| part.is_head)
+}
+
+/// The parts of a section that are cut alone.
+pub(crate) fn parts(section: &Section) -> Vec<Part> {
+    let (mut parts, len) = (section.parts.clone(), |part: &Part| part.range.end - part.range.start);
+    // A model's links to its images follow its head, and would otherwise cost a round trip.
+    if let [.., head, last] = &mut parts[..]
+        && head.is_head
+        && len(last) <= len(head) / MIN_HEAD_RATIO
+    {
+        head.range.end = last.range.end;
+        parts.pop();
+    }
+    parts
+}
+
+/// The chunks of one of a content's [`parts`].
+pub(crate) fn of_part(
     content: &StoredContent,
-    section: Range<u64>,
+    part: Range<u64>,
 ) -> Result<impl Iterator<Item = Result<Vec<u8>>> + use<>> {
     let mut stream = content.open()?;
-    stream.seek(SeekFrom::Start(section.start))?;
-    Ok(cut(stream.take(section.end - section.start)))
+    stream.seek(SeekFrom::Start(part.start))?;
+    Ok(cut(stream.take(part.end - part.start)))
 }
 
 fn cut(content: impl Read) -> impl Iterator<Item = Result<Vec<u8>>> {

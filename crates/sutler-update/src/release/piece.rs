@@ -53,6 +53,22 @@ impl Piece {
         (len == Ok(self.size as usize)).then_some(plain).ok_or_else(malformed)
     }
 
+    /// Decodes a chunk into exactly its room. `stored` is decrypted in place.
+    pub(crate) fn decode_into(
+        stored: &mut Vec<u8>,
+        key: Option<&EncryptionKey>,
+        into: &mut [u8],
+    ) -> Result<()> {
+        if key.is_some_and(|key| !key.decrypt(stored)) {
+            return Err(malformed());
+        }
+        if stored.len() == into.len() {
+            into.copy_from_slice(stored);
+            return Ok(());
+        }
+        sutler_vfs::decompress_zstd(stored, into).map_err(|_| malformed())
+    }
+
     /// Its stored bytes, and a piece that is in no object yet.
     #[cfg(feature = "publish")]
     pub(crate) fn encode(

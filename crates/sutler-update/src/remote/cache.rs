@@ -1,65 +1,47 @@
-//! The files that have been streamed, as they came. They are checked whenever they are read, so
-//! nothing is synced. Those used longest ago make room.
+//! The chunks that have been streamed, as they came. They are checked whenever they are read, so
+//! nothing is synced.
+//!
+//! They are appended to *segments*, so that a small chunk costs no file of its own. The segments that
+//! were used longest ago make room. The writer's lock comes before the index's.
 
-use std::collections::{BTreeSet, HashMap};
-use std::fs;
+mod index;
+mod segment;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
 
 use sutler_vfs::parallel::lock;
 
-use crate::release::Id;
+use super::extent::Extent;
+use crate::release::{Id, Piece, id};
 use crate::{Error, ErrorKind, Result};
+use index::{Index, Place};
+use segment::{Segments, Writer, stored_bytes};
 
-/// All that is in here is Sutler's to delete. The number is its format's version.
+/// All that is in here is Sutler's to delete.
 const FOLDER: &str = "sutler-stream-1";
-const PARTIAL: &str = "sutler-part";
-/// No other process is still writing a partial file that is this old.
-const ABANDONED: Duration = Duration::from_secs(600);
+/// A segment stays or goes as one, so it is a small share of the cache.
+const MIN_SEGMENTS: u64 = 256;
+const MAX_SEGMENT_BYTES: u64 = 8 << 20;
 
 pub(super) struct Cache {
-    folder: PathBuf,
-    pub(super) limit: u64,
-    state: Mutex<State>,
+    segments: Segments,
+    limit: u64,
+    segment_bytes: u64,
+    index: Mutex<Index>,
+    writer: Mutex<Option<Writer>>,
 }
 
-#[derive(Default)]
-struct State {
-    files: HashMap<Id, Kept>,
-    by_use: BTreeSet<(SystemTime, Id)>,
-    /// With what partial files hold.
-    bytes: u64,
-    /// What partial files are yet to get.
-    promised: u64,
-}
-
-struct Kept {
-    len: u64,
-    used: SystemTime,
-    pins: Arc<()>,
-}
-
-/// Keeps a file in the cache.
-#[derive(Clone)]
+/// Keeps an extent's chunks in the cache, and room for those that are yet to come.
 pub(super) struct Pin {
     cache: Arc<Cache>,
-    name: Id,
-    _count: Arc<()>,
-}
-
-/// A file on its way in, and the room for it.
-pub(super) struct PartialFile {
-    cache: Arc<Cache>,
-    pub(super) path: PathBuf,
-    len: u64,
-    promised: u64,
+    extent: Extent,
 }
 
 pub(super) fn prepare(folder: &Path) -> Result<PathBuf> {
     let own = std::path::absolute(folder.join(FOLDER))
-        .and_then(|own| fs::create_dir_all(&own).map(|()| own));
+        .and_then(|own| std::fs::create_dir_all(&own).map(|()| own));
     own.map_err(|cause| {
         Error::new(ErrorKind::Io, format!("cannot keep a cache there: {cause}"))
             .in_file(folder.display())
@@ -68,139 +50,142 @@ pub(super) fn prepare(folder: &Path) -> Result<PathBuf> {
 
 impl Cache {
     pub(super) fn open(folder: PathBuf, limit: u64) -> Arc<Self> {
-        let mut state = State::default();
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let Ok(file) = entry.metadata() else { continue };
-            let (len, Ok(used)) = (file.len(), file.modified()) else { continue };
-            if let Ok(name) = hex::FromHex::from_hex(entry.file_name().as_encoded_bytes()) {
-                state.insert(name, len, used);
-                state.bytes += len;
-            } else if entry.path().extension() == Some(PARTIAL.as_ref())
-                && used.elapsed().is_ok_and(|age| age > ABANDONED)
-            {
-                _ = fs::remove_file(entry.path());
+        let (segments, mut index) = (Segments::new(folder), Index::default());
+        for found in segments.scan() {
+            index.grow(found.name, found.bytes);
+            for (check, offset) in found.chunks {
+                index.insert(check, Place { segment: found.name, offset });
             }
         }
-        let cache = Arc::new(Self { folder, limit, state: state.into() });
-        cache.trim(&mut lock(&cache.state));
-        cache
+        let segment_bytes = (limit / MIN_SEGMENTS).min(MAX_SEGMENT_BYTES);
+        let (index, writer) = (index.into(), Mutex::default());
+        let cache = Self { segments, limit, segment_bytes, index, writer };
+        cache.trim(None);
+        cache.into()
     }
 
-    fn path(&self, name: &Id) -> PathBuf {
-        self.folder.join(hex::encode(name))
+    /// What pins may hold. A chunk that comes also pins what is in the open segment already.
+    fn room(&self) -> u64 {
+        self.limit - self.segment_bytes
     }
 
-    /// An empty file needs no copy.
-    pub(super) fn nothing(self: &Arc<Self>) -> Pin {
-        Pin { cache: self.clone(), name: Id::default(), _count: Arc::default() }
-    }
-
-    pub(super) fn get(self: &Arc<Self>, name: &Id) -> Option<Pin> {
-        let State { files, by_use, .. } = &mut *lock(&self.state);
-        let kept = files.get_mut(name)?;
-        by_use.remove(&(kept.used, *name));
-        kept.used = SystemTime::now();
-        by_use.insert((kept.used, *name));
-        Some(Pin { cache: self.clone(), name: *name, _count: kept.pins.clone() })
-    }
-
-    /// None if the files that are in use leave too little room. Nothing is deleted until bytes come,
-    /// so a fetch that fails costs no file that works offline.
-    pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<PartialFile> {
-        let mut state = lock(&self.state);
-        let excess = (state.bytes + state.promised).saturating_add(len).saturating_sub(self.limit);
-        if !state.least_used(excess).1 {
-            return None;
+    /// Refuses an extent that even an empty cache could not hold.
+    pub(super) fn check_size(&self, extent: &Extent) -> Result<()> {
+        let (len, room) = (extent.pieces().iter().map(stored_bytes).sum::<u64>(), self.room());
+        if len > room {
+            let cause = format!("it takes {len} bytes, and the stream's cache has room for {room}");
+            return Err(Error::new(ErrorKind::TooLarge, cause));
         }
-        state.promised += len;
-        let path = self.folder.join(format!("{:016x}.{PARTIAL}", fastrand::u64(..)));
-        Some(PartialFile { cache: self.clone(), path, len: 0, promised: len })
+        Ok(())
     }
 
-    fn trim(&self, state: &mut State) {
-        for name in state.least_used(state.bytes.saturating_sub(self.limit)).0 {
-            state.remove(&name);
-            _ = fs::remove_file(self.path(&name));
+    /// Those of an extent's chunks that it lacks.
+    pub(super) fn missing(&self, extent: &Extent) -> Vec<Piece> {
+        let index = lock(&self.index);
+        extent.pieces().iter().filter(|piece| !index.has(&piece.check)).copied().collect()
+    }
+
+    /// None unless it has all of the extent.
+    pub(super) fn get(self: &Arc<Self>, extent: &Extent) -> Option<Pin> {
+        let mut index = lock(&self.index);
+        let has_all = extent.pieces().iter().all(|piece| index.has(&piece.check));
+        has_all.then(|| self.pin(extent, &mut index))
+    }
+
+    /// None if what is in use leaves too little room. Nothing is deleted until bytes come, so a
+    /// fetch that fails costs no file that works offline.
+    pub(super) fn reserve(self: &Arc<Self>, extent: &Extent) -> Option<Pin> {
+        let mut index = lock(&self.index);
+        let pin = self.pin(extent, &mut index);
+        let fits = index.held_bytes() <= self.room();
+        drop(index);
+        fits.then_some(pin)
+    }
+
+    fn pin(self: &Arc<Self>, extent: &Extent, index: &mut Index) -> Pin {
+        for piece in extent.pieces() {
+            index.pin(piece.check, stored_bytes(piece));
         }
+        Pin { cache: self.clone(), extent: extent.clone() }
     }
-}
 
-impl State {
-    /// The files that would go to free so many bytes, and whether they come to that.
-    fn least_used(&self, mut bytes: u64) -> (Vec<Id>, bool) {
-        let mut victims = Vec::new();
-        for (_, name) in &self.by_use {
-            let kept = &self.files[name];
-            if bytes == 0 {
-                break;
-            } else if Arc::strong_count(&kept.pins) == 1 {
-                bytes = bytes.saturating_sub(kept.len);
-                victims.push(*name);
+    /// Deletes the segments that have some of an extent and are not in use, and says whether there
+    /// were any. With all else that they hold, they can take more room than the extent would.
+    pub(super) fn discard_unpinned(&self, extent: &Extent) -> bool {
+        let mut has_discarded = false;
+        for piece in extent.pieces() {
+            let segment = lock(&self.index).unpinned_segment_of(&piece.check);
+            if let Some(segment) = segment {
+                self.discard(&segment);
+                has_discarded = true;
             }
         }
-        (victims, bytes == 0)
+        has_discarded
     }
 
-    fn insert(&mut self, name: Id, len: u64, used: SystemTime) -> Arc<()> {
-        self.remove(&name);
-        self.by_use.insert((used, name));
-        self.files.entry(name).or_insert(Kept { len, used, pins: Arc::default() }).pins.clone()
+    /// Adds chunks, whose stored `bytes` lie end to end.
+    pub(super) fn store(&self, pieces: &[Piece], bytes: &[u8]) -> io::Result<()> {
+        let (mut open, len) = (lock(&self.writer), pieces.iter().map(stored_bytes).sum());
+        let has_room = |writer: &Writer| {
+            let bytes = lock(&self.index).bytes_of(&writer.name());
+            bytes.is_some_and(|bytes| bytes + len <= self.segment_bytes)
+        };
+        let mut writer = open.take().filter(has_room).map_or_else(|| self.segments.create(), Ok)?;
+        let (segment, mut offset) = (writer.name(), writer.end());
+        lock(&self.index).grow(segment, len);
+        self.trim(Some(segment));
+        if let Err(cause) = writer.append(pieces, bytes) {
+            // A full disk would otherwise get an empty segment for each try.
+            if offset == 0 {
+                self.discard(&segment);
+            }
+            return Err(cause);
+        }
+        let mut index = lock(&self.index);
+        for piece in pieces {
+            index.insert(piece.check, Place { segment, offset });
+            offset += u64::from(piece.len);
+        }
+        *open = Some(writer);
+        Ok(())
     }
 
-    fn remove(&mut self, name: &Id) {
-        if let Some(kept) = self.files.remove(name) {
-            self.by_use.remove(&(kept.used, *name));
-            self.bytes -= kept.len;
+    fn trim(&self, spared: Option<Id>) {
+        let evicted = lock(&self.index).evict(self.limit, spared);
+        for segment in evicted {
+            self.segments.delete(&segment);
         }
     }
-}
 
-impl PartialFile {
-    /// Makes room for bytes that are about to be written.
-    pub(super) fn grow(&mut self, len: u64) {
-        let mut state = lock(&self.cache.state);
-        (self.len, self.promised) = (self.len + len, self.promised - len);
-        (state.bytes, state.promised) = (state.bytes + len, state.promised - len);
-        self.cache.trim(&mut state);
-    }
-
-    pub(super) fn keep(mut self, name: Id) -> io::Result<Pin> {
-        sutler_vfs::disk::rename(&self.path, &self.cache.path(&name))?;
-        let count =
-            lock(&self.cache.state).insert(name, std::mem::take(&mut self.len), SystemTime::now());
-        Ok(Pin { cache: self.cache.clone(), name, _count: count })
-    }
-}
-
-impl Drop for PartialFile {
-    fn drop(&mut self) {
-        if self.len > 0 {
-            _ = fs::remove_file(&self.path);
-        }
-        let mut state = lock(&self.cache.state);
-        (state.bytes, state.promised) = (state.bytes - self.len, state.promised - self.promised);
+    fn discard(&self, segment: &Id) {
+        lock(&self.index).remove(segment);
+        self.segments.delete(segment);
     }
 }
 
 impl Pin {
-    /// Its time then says, to the next process, when it was used.
-    pub(super) fn open(&self) -> io::Result<fs::File> {
-        let path = self.cache.path(&self.name);
-        let writable = fs::File::options().read(true).write(true).open(&path);
-        let file = writable.or_else(|_| fs::File::open(&path))?;
-        _ = file.set_modified(SystemTime::now());
-        Ok(file)
+    pub(super) fn extent(&self) -> &Extent {
+        &self.extent
     }
 
-    /// Drops a damaged copy, so that the next read fetches it again.
-    pub(super) fn discard(&self) -> Error {
-        let mut state = lock(&self.cache.state);
-        // Another reader may have had it replaced already.
-        if state.files.get(&self.name).is_some_and(|kept| Arc::ptr_eq(&kept.pins, &self._count)) {
-            state.remove(&self.name);
-            _ = fs::remove_file(self.cache.path(&self.name));
+    /// Reads a chunk's stored bytes, and says whether they are right. If not, its segment is
+    /// dropped, so that the next read fetches it again.
+    pub(super) fn read(&self, piece: &Piece, into: &mut [u8]) -> bool {
+        let Some(place) = lock(&self.cache.index).touch(&piece.check) else { return false };
+        let is_right = self.cache.segments.read(&place.segment, place.offset, into).is_ok()
+            && id(into) == piece.check;
+        if !is_right {
+            self.cache.discard(&place.segment);
         }
-        let cause = "its copy in the cache was damaged, and will be fetched again";
-        Error::new(ErrorKind::Damaged, cause)
+        is_right
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        let mut index = lock(&self.cache.index);
+        for piece in self.extent.pieces() {
+            index.unpin(&piece.check);
+        }
     }
 }

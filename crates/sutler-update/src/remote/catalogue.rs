@@ -9,16 +9,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sutler_vfs::disk::AtomicFile;
 use sutler_vfs::install::IndexEntry;
-use sutler_vfs::packing::Section;
 use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Fields, Path, Protection};
 
-use super::extent::Extent;
+use super::extent::{Content, Extent};
 use crate::channel::{Fetched, TrustState};
 use crate::client::{CONNECTIONS, Client};
 use crate::release::listing::{Page, Recipe, Table, decode, encode};
 use crate::release::manifest::Signed;
-use crate::release::{Id, Piece, id, malformed};
+use crate::release::{Id, Piece, chunks, id, malformed};
 use crate::{Channel, Error, ErrorKind, Release, Result, span};
 
 /// So many of a new release's objects are looked for before a stream moves on to it.
@@ -44,28 +43,24 @@ pub(super) struct RemoteFile {
     pub(super) item: IndexEntry,
     /// Its pack's index in the release.
     pub(super) pack: usize,
-    pub(super) content: Arc<Extent>,
+    content: Arc<Content>,
 }
 
 impl RemoteFile {
     fn new(item: IndexEntry, pack: usize, recipe: Option<Recipe>) -> Result<Self> {
-        let content = Extent::new(recipe.iter().flat_map(Recipe::pieces).copied().collect());
+        let pieces = recipe.iter().flat_map(Recipe::pieces).copied().collect();
+        let content = Content::new(item.hash, pieces);
         if content.size() != item.size {
             return Err(malformed());
         }
         Ok(Self { item, pack, content: content.into() })
     }
 
-    /// What to fetch for a part of it, and where in the content that starts. It is whole sections,
-    /// so that the images of one model share a request.
-    pub(super) fn extent_for(&self, part: &Range<u64>) -> (Extent, u64) {
-        let mut wanted = part.clone();
-        for Section { range, .. } in self.item.sections() {
-            if range.start.max(part.start) < range.end.min(part.end) {
-                wanted = wanted.start.min(range.start)..wanted.end.max(range.end);
-            }
-        }
-        self.content.covering(wanted)
+    /// What to fetch for a range of it.
+    pub(super) fn extent_for(&self, range: &Range<u64>) -> Extent {
+        let is_exact =
+            *range != (0..self.item.size) || self.item.sections().iter().any(chunks::has_heads);
+        self.content.covering(range, is_exact)
     }
 }
 
@@ -178,7 +173,7 @@ impl Catalogue {
     }
 
     fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.files.values().flat_map(|listed| &listed.content.pieces)
+        self.files.values().flat_map(|listed| listed.content.pieces())
     }
 
     fn of(signed: Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {

@@ -1,64 +1,112 @@
-//! Reads a cached file, checking and decoding a chunk at a time.
+//! Reads from the cache, checking and decoding a chunk at a time.
 
-use std::fs;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::cell::RefCell;
+use std::io::Read;
+use std::ops::Range;
 use std::sync::Arc;
 
-use sutler_vfs::Stream;
+use sutler_vfs::{Buffer, Pool, Stream};
 
 use super::cache::Pin;
-use super::extent::Extent;
-use crate::release::id;
-use crate::{EncryptionKey, Result};
+use crate::release::Piece;
+use crate::{EncryptionKey, Error, ErrorKind, Result};
 
-struct Reader {
-    extent: Arc<Extent>,
-    pin: Pin,
-    file: fs::File,
-    key: Option<EncryptionKey>,
-    /// Of each chunk, in the content and in the cache's file.
-    starts: Vec<(u64, u64)>,
-    /// With its index.
-    chunk: (usize, Vec<u8>),
+/// A chunk's stored bytes, and its content where only some of that is wanted.
+#[derive(Default)]
+struct Scratch {
+    stored: Vec<u8>,
+    plain: Vec<u8>,
 }
 
-pub(super) fn open(extent: &Arc<Extent>, pin: Pin, key: Option<EncryptionKey>) -> Result<Stream> {
-    if extent.pieces.is_empty() {
-        return Ok(Stream::new(io::empty(), 0));
+thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
+
+/// A range of a file, which the pinned extent covers. None if the cache had damage, and has dropped it.
+pub(super) fn read(
+    pin: &Pin,
+    range: &Range<u64>,
+    key: Option<&EncryptionKey>,
+    pool: &Pool,
+) -> Result<Option<Buffer>> {
+    let (mut buffer, mut is_whole) = (pool.allocate(range.end - range.start)?, true);
+    // It goes on after damage, so that all of that is fetched again at once.
+    for (start, piece) in pin.extent().chunks() {
+        let (first, end) = (start.max(range.start), range.end.min(start + u64::from(piece.size)));
+        if first >= end {
+            continue;
+        }
+        let into = &mut buffer[(first - range.start) as usize..(end - range.start) as usize];
+        is_whole &= SCRATCH.with_borrow_mut(|Scratch { stored, plain }| {
+            if into.len() == piece.size as usize {
+                return decode(pin, piece, key, stored, into);
+            }
+            plain.resize(piece.size as usize, 0);
+            let is_right = decode(pin, piece, key, stored, plain)?;
+            into.copy_from_slice(&plain[(first - start) as usize..(end - start) as usize]);
+            Ok(is_right)
+        })?;
     }
-    let mut starts = vec![(0, 0)];
-    for piece in &extent.pieces {
-        let (plain, stored) = starts[starts.len() - 1];
-        starts.push((plain + u64::from(piece.size), stored + u64::from(piece.len)));
+    Ok(is_whole.then(|| buffer.freeze()))
+}
+
+/// Says whether the cached copy was right.
+fn decode(
+    pin: &Pin,
+    piece: &Piece,
+    key: Option<&EncryptionKey>,
+    stored: &mut Vec<u8>,
+    into: &mut [u8],
+) -> Result<bool> {
+    if key.is_none() && piece.len == piece.size {
+        return Ok(pin.read(piece, into));
     }
-    let is_whole =
-        |file: &fs::File| file.metadata().is_ok_and(|it| it.len() == extent.stored_len());
-    let file = pin.open().ok().filter(is_whole).ok_or_else(|| pin.discard())?;
-    let mut reader =
-        Reader { extent: extent.clone(), pin, file, key, starts, chunk: Default::default() };
+    stored.resize(piece.checked_len()?, 0);
+    if !pin.read(piece, stored) {
+        return Ok(false);
+    }
+    Piece::decode_into(stored, key, into).map(|()| true)
+}
+
+/// An open file.
+struct Reader {
+    pin: Arc<Pin>,
+    key: Option<EncryptionKey>,
+    scratch: Scratch,
+    /// The part of the file that the scratch has.
+    decoded: Range<u64>,
+}
+
+/// A file of `size` bytes, all of which is pinned. None as for [`read`].
+pub(super) fn open(pin: Arc<Pin>, size: u64, key: Option<EncryptionKey>) -> Result<Option<Stream>> {
+    let mut reader = Reader { pin, key, scratch: Scratch::default(), decoded: 0..0 };
     // Now, damage can still be met by fetching it again.
-    reader.load(0)?;
-    Ok(Stream::from_fn(extent.size(), move |position, into| reader.read_at(position, into)))
+    if size > 0 && !reader.load(0)? {
+        return Ok(None);
+    }
+    Ok(Some(Stream::from_fn(size, move |position, into| reader.read_at(position, into))))
+}
+
+pub(super) fn damaged() -> Error {
+    Error::new(ErrorKind::Damaged, "its copy in the cache was damaged, and will be fetched again")
 }
 
 impl Reader {
-    fn load(&mut self, index: usize) -> Result<()> {
-        let piece = &self.extent.pieces[index];
-        let mut stored = vec![0; piece.checked_len()?];
-        let seek = self.file.seek(SeekFrom::Start(self.starts[index].1));
-        let read = seek.and_then(|_| self.file.read_exact(&mut stored));
-        if read.is_err() || id(&stored) != piece.check {
-            return Err(self.pin.discard());
+    /// Decodes the chunk that has `position`, and says whether its cached copy was right.
+    fn load(&mut self, position: u64) -> Result<bool> {
+        let (start, piece) = self.pin.extent().chunk_at(position);
+        let Scratch { stored, plain } = &mut self.scratch;
+        self.decoded = 0..0;
+        plain.resize(piece.size as usize, 0);
+        let is_right = decode(&self.pin, piece, self.key.as_ref(), stored, plain)?;
+        if is_right {
+            self.decoded = start..start + u64::from(piece.size);
         }
-        self.chunk = (index, piece.decode(&stored, &[], self.key.as_ref())?);
-        Ok(())
+        Ok(is_right)
     }
 
     fn read_at(&mut self, position: u64, into: &mut [u8]) -> Result<usize> {
-        let index = self.starts.partition_point(|&(start, _)| start <= position) - 1;
-        if self.chunk.0 != index {
-            self.load(index)?;
+        if !self.decoded.contains(&position) && !self.load(position)? {
+            return Err(damaged());
         }
-        Ok((&self.chunk.1[(position - self.starts[index].0) as usize..]).read(into)?)
+        Ok((&self.scratch.plain[(position - self.decoded.start) as usize..]).read(into)?)
     }
 }

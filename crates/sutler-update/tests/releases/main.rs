@@ -4,6 +4,8 @@
 mod edges;
 mod faults;
 mod installing;
+mod parts;
+mod player;
 mod publishing;
 mod refusals;
 mod repairing;

@@ -1,52 +1,14 @@
 //! Playing from a release's address.
 
 use std::fs;
-use std::sync::{Arc, Condvar, Mutex};
 
 use sutler::{Assets, Bytes, Priority};
 use sutler_update::{ErrorKind, Remote};
-use sutler_vfs::{Memory, Tree};
+use sutler_vfs::Memory;
 
+use crate::player::*;
 use crate::server::Act;
 use crate::studio::*;
-
-fn open(studio: &Studio, cache_size: u64) -> Arc<Remote> {
-    Remote::open(studio.channel(), studio.path("cache"), cache_size).wait().unwrap().into()
-}
-
-fn tree(remote: &Arc<Remote>) -> Tree {
-    let tree = Tree::new();
-    tree.mount(remote.clone());
-    tree
-}
-
-/// Holds up the server's answers.
-#[derive(Clone, Default)]
-struct Gate(Arc<(Mutex<(usize, usize)>, Condvar)>);
-
-impl Gate {
-    fn on(studio: &Studio) -> Self {
-        let gate = Self::default();
-        let own = gate.clone();
-        studio.server.act(move |_, number| {
-            let (counts, changed) = &*own.0;
-            counts.lock().unwrap().0 += 1;
-            changed.notify_all();
-            drop(changed.wait_while(counts.lock().unwrap(), |(_, allowed)| *allowed <= number));
-            Act::Serve
-        });
-        gate
-    }
-
-    fn wait_for(&self, requests: usize) {
-        drop(self.0.1.wait_while(self.0.0.lock().unwrap(), |(come, _)| *come < requests));
-    }
-
-    fn allow(&self, requests: usize) {
-        self.0.0.lock().unwrap().1 = requests;
-        self.0.1.notify_all();
-    }
-}
 
 #[test]
 fn only_what_is_read_is_fetched_and_that_works_offline_afterwards() {
@@ -174,10 +136,11 @@ fn a_damaged_copy_is_fetched_again_and_a_changed_object_is_refused() {
     read().unwrap();
     flip(&largest(&studio.path("cache")), |len| len - 1);
     assert_eq!(read().unwrap()[..], files["world.bin"]);
-    fs::remove_file(largest(&studio.path("cache"))).unwrap();
+    fs::write(largest(&studio.path("cache")), "cut").unwrap();
     flip(&largest(&studio.path("site")), |len| len / 2);
     assert_fails(read(), ErrorKind::Untrusted, "fails its hash");
-    assert!(size_on_disk(&studio.path("cache")) < 10_000);
+    flip(&largest(&studio.path("site")), |len| len / 2);
+    assert_eq!(read().unwrap()[..], files["world.bin"]);
 }
 
 #[test]
