@@ -19,7 +19,7 @@ use crate::formats::{BUILT_IN, ImageNotes, detect};
 use crate::{ColorSpace, ImageRole, PixelFormat, Sampling};
 #[cfg(feature = "texture")]
 pub(crate) use levels::WantedLevels;
-pub(crate) use levels::{LEVEL_FLAGS, LevelRead, Whole, select as select_levels};
+pub(crate) use levels::{COARSE_SIZE, LEVEL_FLAGS, LevelRead, Whole, select as select_levels};
 use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;

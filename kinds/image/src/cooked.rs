@@ -1,17 +1,21 @@
-//! A cooked bitmap: its surfaces, and then a [`footer`]. They are as in memory, or [`packed`] pixels
-//! each after its length, or packed [`blocks`], or one [`jpeg`], or a file of Basis Universal. A
-//! sprite that has gone into an atlas has only its page and rectangle.
+//! A cooked bitmap: its surfaces, a [`footer`] and a tag. The surfaces are in one [`encoding`], and go
+//! by [`levels`]; or they are one [`jpeg`], or a file of Basis Universal. A sprite that has gone into
+//! an atlas has only its page and rectangle.
 
 mod blocks;
+mod encoding;
 mod footer;
 mod jpeg;
+mod levels;
 mod packed;
 
+use encoding::Encoding;
 use footer::Footer;
+use sutler_core::cook::CookedParts;
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
-use crate::bitmap::{LEVEL_FLAGS, LevelRead, MAX_SIDE, Metadata, level_size};
+use crate::bitmap::{LEVEL_FLAGS, LevelRead, Metadata};
 use crate::settings::GpuFamily;
 use crate::{Bitmap, PixelFormat, Rect};
 
@@ -37,35 +41,24 @@ wire_structs! {
 }
 
 impl Cook for Bitmap {
-    const FORMAT: u32 = 3;
+    const FORMAT: u32 = 4;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
     const PART_FLAGS: &'static [&'static str] = LEVEL_FLAGS;
 
-    #[cfg_attr(not(feature = "cook"), expect(unused_variables))]
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         #[cfg(feature = "cook")]
         if let Some(payload) = self.cook_compressed(cooking) {
             return Ok(Some(payload));
         }
-        let mut out = Vec::with_capacity(sutler_core::Kind::memory_size(self) + 64);
-        for surface in &self.surfaces {
-            out.extend_from_slice(surface);
-        }
-        Ok(Some(self.with_footer(out, PIXELS)))
+        Ok(Some(self.with_footer(levels::write(self, cooking, encoding::put_pixels), PIXELS)))
     }
 
-    fn cook_compactly(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+    fn cook_compactly(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         if self.format != PixelFormat::Rgba8 || self.basis_file.is_some() {
             return Ok(None);
         }
-        let mut out = Vec::new();
-        for surface in self.surfaces() {
-            let bytes = packed::encode(surface.pixels(), surface.width());
-            out.extend((bytes.len() as u64).to_le_bytes());
-            out.extend(bytes);
-        }
-        Ok(Some(self.with_footer(out, PACKED)))
+        Ok(Some(self.with_footer(levels::write(self, cooking, encoding::put_packed), PACKED)))
     }
 
     #[cfg(feature = "cook")]
@@ -82,36 +75,43 @@ impl Cook for Bitmap {
         GpuFamily::of_device(context).unwrap_or_default().iter().any(|own| own.name() == target)
     }
 
+    fn wants_parts(context: &Context<'_>) -> bool {
+        LevelRead::is_asked_for(context)
+    }
+
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
-        let tag = *bytes.last().ok_or_else(malformed)?;
-        let mut rest = bytes.slice(..bytes.len() - 1);
+        Self::from_parts(context, bytes.into(), version)
+    }
+
+    fn from_parts(context: &mut Context<'_>, form: CookedParts, version: u32) -> LoadResult<Self> {
+        let (pool, mut len) = (context.pool(), form.size());
+        let tag = take_last(&form, &mut len, 1, context)?[0];
         if tag == ATLAS_REGION {
-            return Ok(AtlasRegion::decode(&rest, version, context.pool())?.extract(context)?);
+            let region = AtlasRegion::decode(&form.read(0..len, context)?, version, pool)?;
+            return Ok(region.extract(context)?);
         }
-        let Footer { size: [width, height], levels, shape, format, metadata } =
-            Footer::take_from(&mut rest, version, context.pool())?;
+        let footer = take_last(&form, &mut len, Footer::len(version), context)?;
+        let footer = Footer::decode(&footer, version, pool)?;
         if tag == BASIS {
-            return Ok(Self { metadata, ..Self::decode_in(context, &rest, "")? });
+            let file = form.read(0..len, context)?;
+            return Ok(Self { metadata: footer.metadata, ..Self::decode_in(context, &file, "")? });
         }
-        let most_levels = || shape.full_level_count(width, height);
-        if width == 0 || height == 0 || !(1..=most_levels()).contains(&levels) {
-            return Err(malformed().into());
-        }
-        // Packed, a few bytes can stand for many large layers.
-        context
-            .pool()
-            .check(format.image_len(width, height).saturating_mul(shape.layers().into()))?;
-        let sizes = shape.places(levels).map(|(level, _)| level_size(width, height, level));
-        let (pool, len) = (context.pool(), |(width, height)| format.image_len(width, height));
-        let surfaces = match tag {
-            PIXELS => sizes.map(|size| take(&mut rest, len(size))).collect(),
-            PACKED => sizes.map(|size| unpack(&mut rest, size.0, len(size), pool)).collect(),
-            PACKED_BLOCKS if width <= MAX_SIDE => blocks::unpack(&rest, format, sizes, pool),
-            JPEG => jpeg::decode(&rest, pool).map(|pixels| vec![pixels]),
-            _ => Err(malformed()),
+        footer.check(pool)?;
+        let encoding = match tag {
+            PIXELS => Encoding::Pixels,
+            PACKED => Encoding::Packed,
+            PACKED_BLOCKS => Encoding::PackedBlocks,
+            JPEG => return Ok(footer.bitmap([jpeg::decode(&form.read(0..len, context)?, pool)?])?),
+            _ => return Err(malformed().into()),
         };
-        let read = LevelRead::whole([width, height], format, shape, levels);
-        Ok(read.bitmap_with(metadata, surfaces?)?)
+        if version >= 4 {
+            return Ok(levels::read(&form, len, encoding, &footer, context)?);
+        }
+        // These formats go layer by layer. A table of lengths that follows packed blocks is not needed.
+        let mut rest = form.read(0..len, context)?;
+        let sizes = footer.shape.places(footer.levels).map(|(level, _)| footer.size_of(level));
+        let surfaces = sizes.map(|size| encoding.take(&mut rest, footer.format, size, pool));
+        Ok(footer.bitmap(surfaces.collect::<Result<Vec<_>>>()?)?)
     }
 }
 
@@ -128,7 +128,10 @@ impl Bitmap {
         }
         if self.format.is_compressed() {
             let packs = crate::steps::families::packs_blocks(cooking);
-            return Some(self.with_footer(packs.then(|| blocks::pack(self))??, PACKED_BLOCKS));
+            let layout = blocks::layout(self.format).filter(|_| packs)?;
+            let out =
+                levels::write(self, cooking, |surface, out| blocks::pack(layout, surface, out));
+            return Some(self.with_footer(out, PACKED_BLOCKS));
         }
         cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
         if let Some(file) = &self.basis_file {
@@ -145,20 +148,15 @@ impl Bitmap {
     }
 }
 
-fn take(rest: &mut Buffer, len: u64) -> Result<Buffer> {
-    let len = usize::try_from(len).ok().filter(|&len| len <= rest.len()).ok_or_else(malformed)?;
-    let taken = rest.slice(..len);
-    *rest = rest.slice(len..);
-    Ok(taken)
-}
-
-fn unpack(rest: &mut Buffer, width: u32, len: u64, pool: &Pool) -> Result<Buffer> {
-    let stored = u64::from_le_bytes(take(rest, 8)?[..].try_into().map_err(|_| malformed())?);
-    let (bytes, len) = (take(rest, stored)?, pool.check(len)?);
-    let mut pixels = pool.allocate(len.next_multiple_of(packed::GROUP) as u64)?;
-    packed::decode(&bytes, width, &mut pixels).ok_or_else(malformed)?;
-    pixels.truncate(len);
-    Ok(pixels.freeze())
+/// Reads the last `count` of a form's first `len` bytes, and takes them off `len`.
+fn take_last(
+    form: &CookedParts,
+    len: &mut u64,
+    count: u64,
+    context: &mut Context<'_>,
+) -> Result<Buffer> {
+    *len = len.checked_sub(count).ok_or_else(malformed)?;
+    form.read(*len..*len + count, context)
 }
 
 impl AtlasRegion {

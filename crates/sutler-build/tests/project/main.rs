@@ -49,5 +49,6 @@ mod sharing;
 #[cfg(feature = "shared-cache")]
 mod streaming;
 mod studio;
+mod texture_levels;
 mod video_memory;
 mod volumes;

@@ -103,7 +103,14 @@ pub trait Cook: Kind {
     /// from a mod, so check them. Assets that it holds are asked for here again.
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self>;
 
-    /// As [`from_cooked`](Self::from_cooked), for a kind that [has parts](Self::HAS_PARTS) and reads
+    /// Whether this load may do with only some parts. Of a form that has [said where they
+    /// start](Cooking::set_parts), it then reads only the head before [`from_parts`](Self::from_parts).
+    fn wants_parts(context: &Context<'_>) -> bool {
+        let _ = context;
+        Self::HAS_PARTS
+    }
+
+    /// As [`from_cooked`](Self::from_cooked), for a kind that [wants parts](Self::wants_parts) and reads
     /// only those that it needs.
     fn from_parts(context: &mut Context<'_>, form: CookedParts, format: u32) -> LoadResult<Self> {
         let whole = form.read(0..form.size(), context)?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use sutler_vfs::File;
 
 use super::kind::functions;
-use super::{Context, Environment, Host, SlowFiles, search};
+use super::{Context, Environment, Host, Levels, SlowFiles, search};
 use crate::cache::descriptor::{self, Descriptor};
 use crate::cache::{Fingerprint, KindVtable, Record, Slot, Value};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
@@ -94,10 +94,17 @@ pub(super) fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Desc
         return Err(Error::new(ErrorKind::BadDescriptor, "the key is empty"));
     }
     let whole = Descriptor { body: text, flags: Vec::new() };
-    if text.len() <= descriptor::MAX_LEN && (!text.contains(['{', '}']) || context.exists(text)) {
+    let is_short = text.len() <= descriptor::MAX_LEN;
+    if is_short && !text.contains(['{', '}']) {
         return Ok(whole);
     }
-    Descriptor::parse(text).map_err(|cause| {
+    let parsed = Descriptor::parse(text);
+    // A device asks for levels by the thousand, and looking for a missing file is slow.
+    let names_levels = parsed.as_ref().is_ok_and(|it| it.flag(Levels::FLAG).is_some());
+    if is_short && !names_levels && context.exists(text) {
+        return Ok(whole);
+    }
+    parsed.map_err(|cause| {
         Error::new(ErrorKind::BadDescriptor, format!("malformed descriptor: {cause}"))
     })
 }

@@ -12,7 +12,7 @@ use super::{Bitmap, Metadata, Shape, full_level_count, level_size};
 use crate::PixelFormat;
 
 /// The longer side of the finest coarse level.
-const COARSE_SIZE: u32 = 32;
+pub(crate) const COARSE_SIZE: u32 = 32;
 
 const MAX_SIZE: &str = "MaxSize";
 /// On a bitmap that a texture is made from. It is given as it was read, as the texture may need
@@ -56,6 +56,12 @@ impl Whole {
     /// Whether its levels go down to 1×1.
     pub(crate) fn is_complete(self) -> bool {
         self.levels == full_level_count(self.size[0], self.size[1])
+    }
+
+    /// Whether some of its levels can be used without the others. Where pixels lack levels, those
+    /// are generated from the rest.
+    pub(crate) fn is_divisible(self, format: PixelFormat, shape: Shape) -> bool {
+        !shape.is_volume() && (format.is_compressed() || self.is_complete())
     }
 
     fn without_largest(self, count: u32) -> Self {
@@ -174,10 +180,7 @@ impl LevelRead {
     /// Leaves out the levels that the load can do without. It must have read from its file, whose
     /// settings this goes by.
     pub(crate) fn narrow(self, context: &mut Context<'_>) -> Result<Self> {
-        let is_compressed = self.format.is_compressed();
-        // Missing levels are generated from the others.
-        let is_divisible = !self.shape.is_volume() && (is_compressed || self.stored.is_complete());
-        if !is_divisible || !Self::is_asked_for(context) {
+        if !self.stored.is_divisible(self.format, self.shape) || !Self::is_asked_for(context) {
             return Ok(self);
         }
         #[cfg(feature = "texture")]
@@ -185,7 +188,7 @@ impl LevelRead {
         #[cfg(not(feature = "texture"))]
         let max_size = None;
         let shrunk_by = max_size.map_or(0, |max_size| self.stored.level_within(max_size));
-        if shrunk_by > 0 && !is_compressed {
+        if shrunk_by > 0 && !self.format.is_compressed() {
             // Shrinking averages such pixels again if they were made for another use.
             return Ok(self);
         }

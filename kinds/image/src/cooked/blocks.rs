@@ -1,10 +1,9 @@
-//! Surfaces of blocks, each [packed](sutler_blocks::packed) alone. A table of their lengths follows
-//! them, so that any one can be found without reading the others.
+//! A surface of blocks, [packed](sutler_blocks::packed) in the layout of its format.
 
 use sutler_blocks::{Layout, astc, bc1, bc4, bc6h, bc7, etc, packed};
 use sutler_core::vfs::decompress_zstd;
 use sutler_core::wire::malformed;
-use sutler_core::{Buffer, Pool, Result};
+use sutler_core::{Pool, Result};
 
 use crate::PixelFormat;
 
@@ -31,56 +30,24 @@ fn columns(format: PixelFormat, width: u32) -> usize {
     width.div_ceil(format.block_size()[0]) as usize
 }
 
-/// Its surfaces and their table, unless its format has no layout.
 #[cfg(feature = "cook")]
-pub(super) fn pack(bitmap: &crate::Bitmap) -> Option<Vec<u8>> {
-    let (layout, mut out, mut table) = (layout(bitmap.format)?, Vec::new(), Vec::new());
-    for surface in bitmap.surfaces() {
-        let bytes = packed::pack(layout, surface.pixels(), columns(bitmap.format, surface.width()));
-        table.extend((bytes.len() as u64).to_le_bytes());
-        out.extend(bytes);
-    }
-    out.extend(table);
-    Some(out)
+pub(super) fn pack(layout: &Layout, surface: crate::Surface<'_>, out: &mut Vec<u8>) {
+    out.extend(packed::pack(layout, surface.pixels(), columns(surface.format(), surface.width())));
 }
 
-/// The surfaces of these sizes.
+/// Fills `blocks` from the start of `bytes`, and moves that on past what it has read.
 pub(super) fn unpack(
-    bytes: &[u8],
+    bytes: &mut &[u8],
     format: PixelFormat,
-    sizes: impl Iterator<Item = (u32, u32)> + Clone,
-    pool: &Pool,
-) -> Result<Vec<Buffer>> {
-    let layout = layout(format).ok_or_else(malformed)?;
-    let count = sizes.clone().take(bytes.len()).count();
-    let table_start = bytes.len().checked_sub(count.saturating_mul(8)).ok_or_else(malformed)?;
-    let (mut rest, table) = bytes.split_at(table_start);
-    let mut surfaces = Vec::new();
-    for ((width, height), len) in sizes.zip(table.as_chunks().0) {
-        let len = usize::try_from(u64::from_le_bytes(*len)).ok();
-        let own = len.and_then(|len| rest.split_off(..len)).ok_or_else(malformed)?;
-        let mut blocks = pool.allocate(format.image_len(width, height))?;
-        unpack_surface(layout, own, columns(format, width), &mut blocks, pool)?;
-        surfaces.push(blocks.freeze());
-    }
-    if rest.is_empty() { Ok(surfaces) } else { Err(malformed()) }
-}
-
-/// Fills `blocks` from the whole of `bytes`.
-fn unpack_surface(
-    layout: &Layout,
-    mut bytes: &[u8],
-    columns: usize,
+    width: u32,
     blocks: &mut [u8],
     pool: &Pool,
 ) -> Result<()> {
-    let mut refusal = None;
+    let (layout, mut refusal) = (layout(format).ok_or_else(malformed)?, None);
     let decompress = |frames: &[u8], len: usize| {
         let mut streams = pool.allocate(len as u64).map_err(|error| refusal = Some(error)).ok()?;
         decompress_zstd(frames, &mut streams).is_ok().then_some(streams)
     };
-    match packed::unpack(layout, &mut bytes, columns, blocks, decompress) {
-        Some(()) if bytes.is_empty() => Ok(()),
-        _ => Err(refusal.unwrap_or_else(malformed)),
-    }
+    let unpacked = packed::unpack(layout, bytes, columns(format, width), blocks, decompress);
+    unpacked.ok_or_else(|| refusal.unwrap_or_else(malformed))
 }

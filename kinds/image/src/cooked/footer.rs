@@ -1,12 +1,14 @@
 //! What follows a cooked bitmap's surfaces, in each format.
 //!
 //! Format 1 has two fields of the [`Metadata`]. Format 2 has what an atlas's sprites need of it too,
-//! and format 3 adds the role and the sampling after that.
+//! and formats 3 and 4 add the role and the sampling after that.
+
+use std::ops::Range;
 
 use sutler_core::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
 use sutler_core::{Buffer, Pool, Result};
 
-use crate::bitmap::Metadata;
+use crate::bitmap::{Metadata, level_size};
 use crate::{Bitmap, ColorSpace, ImageRole, PixelFormat, Sampling, Shape};
 
 pub(super) struct Footer {
@@ -96,26 +98,62 @@ impl Footer {
         (Self { size, levels, shape, format, metadata }, (role, metadata.sampling)).put(out);
     }
 
-    /// Removes it from the end of `bytes`.
-    pub(super) fn take_from(bytes: &mut Buffer, version: u32, pool: &Pool) -> Result<Self> {
-        let mut take = |len| {
-            let start = bytes.len().checked_sub(len).ok_or_else(malformed)?;
-            let footer = bytes.slice(start..);
-            *bytes = bytes.slice(..start);
-            Result::<_>::Ok(footer)
-        };
+    /// Its length in this format.
+    pub(super) fn len(version: u32) -> u64 {
+        match version {
+            1 => 27,
+            2 => 33,
+            _ => 35,
+        }
+    }
+
+    /// Checks that an image can be like this, and is within the pool's limit.
+    pub(super) fn check(&self, pool: &Pool) -> Result<()> {
+        let [width, height] = self.size;
+        let most_levels = || self.shape.full_level_count(width, height);
+        if width == 0 || height == 0 || !(1..=most_levels()).contains(&self.levels) {
+            return Err(malformed());
+        }
+        // Packed, a few bytes can stand for many large layers.
+        pool.check(self.level_len(0)).map(drop)
+    }
+
+    pub(super) fn size_of(&self, level: u32) -> [u32; 2] {
+        level_size(self.size[0], self.size[1], level).into()
+    }
+
+    /// The bytes of a level in memory, with all its layers.
+    pub(super) fn level_len(&self, level: u32) -> u64 {
+        let [width, height] = self.size_of(level);
+        self.format.image_len(width, height).saturating_mul(self.shape.layers_at(level).into())
+    }
+
+    /// The size of each surface of these levels, level by level.
+    pub(super) fn surface_sizes(&self, levels: Range<u32>) -> impl Iterator<Item = [u32; 2]> {
+        let layers = |level| self.shape.layers_at(level) as usize;
+        levels.flat_map(move |level| std::iter::repeat_n(self.size_of(level), layers(level)))
+    }
+
+    /// The image with all its surfaces.
+    pub(super) fn bitmap(&self, surfaces: impl IntoIterator<Item = Buffer>) -> Result<Bitmap> {
+        let [width, height] = self.size;
+        let bitmap = Bitmap::from_surfaces(width, height, self.format, self.shape, surfaces)?;
+        Ok(Bitmap { metadata: self.metadata, ..bitmap })
+    }
+
+    pub(super) fn decode(bytes: &Buffer, version: u32, pool: &Pool) -> Result<Self> {
         match version {
             1 => {
                 let FooterV1 { size, original_size, levels, shape, format, color_space } =
-                    wire::decode(&take(27)?, pool)?;
+                    wire::decode(bytes, pool)?;
                 let color_space =
                     *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?;
                 let metadata = Metadata { color_space, ..Metadata::new(original_size) };
                 Ok(Self { size, levels, shape, format, metadata })
             }
-            2 => wire::decode(&take(33)?, pool),
+            2 => wire::decode(bytes, pool),
             _ => {
-                let (footer, (role, sampling)): (Self, (u8, _)) = wire::decode(&take(35)?, pool)?;
+                let (footer, (role, sampling)): (Self, (u8, _)) = wire::decode(bytes, pool)?;
                 let role = *ROLES.get(usize::from(role)).ok_or_else(malformed)?;
                 Ok(Self { metadata: Metadata { role, sampling, ..footer.metadata }, ..footer })
             }

@@ -162,10 +162,12 @@ impl<'a> Source<'a> {
     }
 }
 
-pub(super) fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
-    let located = locate(context, name);
+pub(super) fn bitmap_key(name: &str, access: Access<'_>, context: &mut Context<'_>) -> Key<Bitmap> {
+    let folders = context.flag("Path");
+    let is_shared = matches!(access, Access::Shared);
+    let located = if is_shared || folders.is_some() { locate(context, name) } else { None };
     // Without a file the name may be procedural, and its loader may look for files of its own.
-    let path = context.flag("Path").filter(|_| located.is_none()).map(|folders| ("Path", folders));
+    let path = folders.filter(|_| located.is_none()).map(|folders| ("Path", folders));
     let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name)).chain(path);
     let key = Key::from(located.unwrap_or_else(|| name.to_owned()));
     flags.fold(key, |key, (name, value)| key.with_flag(name, value))
@@ -174,8 +176,12 @@ pub(super) fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
 /// `name` with its file's path from the root, so that textures share a bitmap however they found
 /// it. The file is the whole name, or else what comes before a part or a size.
 fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
-    let (file, rest) = sutler_core::descriptor::file_ends(name)
-        .map(|end| name.split_at(end))
-        .find(|(file, _)| context.exists(file))?;
-    Some(format!("{}{rest}", context.locate(file).ok()?))
+    for (file, rest) in sutler_core::descriptor::file_ends(name).map(|end| name.split_at(end)) {
+        match context.locate(file) {
+            Ok(path) => return Some([path.as_str(), rest].concat()),
+            Err(error) if error.kind() == ErrorKind::Ambiguous => return None,
+            Err(_) => {}
+        }
+    }
+    None
 }

@@ -19,13 +19,13 @@ pub(super) fn consume<'a, 'c: 'a>(
 ) -> Result<Vec<Source<'a>>, Error> {
     let body = context.body();
     if !body.contains(';') || context.exists(body) {
-        return Ok(vec![Source::load(body, bitmap_key(context, body), access, context)?]);
+        return Ok(vec![Source::load(body, bitmap_key(body, access, context), access, context)?]);
     }
     let names: Vec<_> = body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
         return Err(Error::invalid("the texture names no bitmap"));
     }
-    let keys: Vec<_> = names.iter().map(|name| bitmap_key(context, name)).collect();
+    let keys: Vec<_> = names.iter().map(|name| bitmap_key(name, access, context)).collect();
     let is_on = |name| context.switch(name).is_ok_and(|switch| switch == Some(true));
     match access {
         Access::Shared => {

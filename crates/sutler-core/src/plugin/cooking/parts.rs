@@ -13,13 +13,15 @@ use crate::plugin::Context;
 pub struct CookedParts {
     /// Where the bytes before `end` are, if there are any.
     file: Option<File>,
+    /// Whether that is a shared file, whose name has its hash and which so is no input of a load.
+    is_linked: bool,
     end_offset: u64,
     end: Buffer,
 }
 
 impl CookedParts {
-    pub(super) fn new(file: File, end_offset: u64, end: Buffer) -> Self {
-        Self { file: Some(file), end_offset, end }
+    pub(super) fn new(file: File, is_linked: bool, end_offset: u64, end: Buffer) -> Self {
+        Self { file: Some(file), is_linked, end_offset, end }
     }
 
     /// The size of the whole, in bytes.
@@ -42,7 +44,14 @@ impl CookedParts {
             return Ok(self.end.slice(start as usize..(range.end - self.end_offset) as usize));
         }
         let part = self.file.as_ref().and_then(|file| file.slice(range));
-        context.read_afresh(part.ok_or_else(malformed)?)
+        let count = context.usage.files.len();
+        let content = context.read_afresh(part.ok_or_else(malformed)?)?;
+        // An error names the load's file only if that is listed once.
+        let is_listed = matches!(&context.usage.files[..], [.., (file, old), (again, new)] if (file.path(), old) == (again.path(), new));
+        if self.is_linked || is_listed {
+            context.usage.files.truncate(count);
+        }
+        Ok(content)
     }
 }
 

@@ -6,6 +6,8 @@
 //!
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
+use std::ops::Range;
+
 use super::link::{self, Storage};
 use super::payload::{EncodedVariant, Payload};
 use super::{Benefit, Cook, CookContext, CookedParts};
@@ -20,8 +22,8 @@ use sutler_vfs::{Buffer, File, Path};
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
 pub(crate) const FOLDER_VARIANT: &str = "/folder ";
 
-/// A form that [has parts](Cook::HAS_PARTS) is read whole up to this size, which is two blocks of a
-/// pack. Of a larger one, only the last [`END_LEN`] bytes are read at first.
+/// A form that [has parts](Cook::HAS_PARTS) and no known head is read whole up to this size, which is
+/// two blocks of a pack. Of a larger one, only the last [`END_LEN`] bytes are read at first.
 const MAX_WHOLE_LEN: u64 = 512 << 10;
 const END_LEN: u64 = 64 << 10;
 /// The length of a variant that has no payload and no condition.
@@ -214,10 +216,7 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
     };
     let Some(variant) = variant else { return Ok(None) };
     let files_read = context.usage.files.len();
-    let (end_offset, end) = match storage.is_packed && T::HAS_PARTS {
-        true => read_end::<T>(&variant, context)?,
-        false => (0, storage.read(variant.clone(), context)?),
-    };
+    let (end_offset, end) = read_end::<T>(&variant, &storage, context)?;
     if link.is_some() {
         // A shared file's name has its hash, so only the link can change.
         context.usage.files.truncate(files_read);
@@ -236,25 +235,40 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
     }
     let form = match end_offset {
         0 => variant.payload.into(),
-        _ => CookedParts::new(stored, end_offset, variant.payload),
+        _ => CookedParts::new(stored, link.is_some(), end_offset, variant.payload),
     };
     T::from_parts(context, form, variant.format).map(Some)
 }
 
 /// Reads a variant from some offset to its end, and gives that offset too.
-fn read_end<T: Cook>(variant: &File, context: &mut Context<'_>) -> Result<(u64, Buffer)> {
-    let size = if T::HAS_PARTS { variant.size()? } else { 0 };
+fn read_end<T: Cook>(
+    variant: &File,
+    storage: &Storage<'_>,
+    context: &mut Context<'_>,
+) -> Result<(u64, Buffer)> {
     // With no digest, a change could be seen only in all of its bytes.
-    let is_large = size > MAX_WHOLE_LEN && variant.entry_digest().is_some();
-    let Some(end) = is_large.then(|| variant.slice(size - END_LEN..size)).flatten() else {
-        return Ok((0, context.read_found(variant.clone())?));
+    let is_divided =
+        storage.is_packed && T::wants_parts(context) && variant.entry_digest().is_some();
+    let range = if is_divided { end_of::<T>(variant)? } else { None };
+    let Some((offset, end)) = range.and_then(|range| Some((range.start, variant.slice(range)?)))
+    else {
+        return Ok((0, storage.read(variant.clone(), context)?));
     };
-    let end = context.read_found(end)?;
-    match decode(&end) {
-        Some(_) => Ok((size - END_LEN, end)),
+    let end = storage.read(end, context)?;
+    match payload_len(&end) {
+        Some(_) => Ok((offset, end)),
         // Its list of conditions is longer.
         None => Ok((0, context.read_afresh(variant.clone())?)),
     }
+}
+
+/// What to read first of a variant that is read in parts.
+fn end_of<T: Cook>(variant: &File) -> Result<Option<Range<u64>>> {
+    if let Some(head) = variant.head() {
+        return Ok(Some(head));
+    }
+    let size = variant.size()?;
+    Ok((T::HAS_PARTS && size > MAX_WHOLE_LEN).then(|| size - END_LEN..size))
 }
 
 /// Whether other files are as a variant of the `storage` needs them.
@@ -272,9 +286,8 @@ fn find<T: Cook>(file: &File, suffix: &str, context: &mut Context<'_>) -> LoadRe
     if let Some(shared) = file.variant(&name_of(T::NAME, None, suffix))? {
         return Ok(Some(shared));
     }
-    let names = file.variants()?;
-    let targets = names
-        .iter()
+    let targets = file
+        .variant_names()
         .filter_map(|name| name.strip_prefix(T::NAME)?.strip_prefix('/')?.split(' ').next());
     // With no choice it is not asked, and so need not load again when the program's targets change.
     let accepts = |target: &str| T::accepts_target(context, target);
@@ -300,10 +313,16 @@ fn why_unusable<T: Cook>(variant: &Decoded<'_>, context: &mut Context<'_>) -> Op
     Some(error.with_remedy("register that step in the build too, through Project::kinds"))
 }
 
-fn decode(bytes: &Buffer) -> Option<Decoded<'_>> {
-    let (rest, format) = bytes.split_last_chunk()?;
+/// How many bytes at the end of a variant come before its list, unless they lack some of that.
+fn payload_len(end: &[u8]) -> Option<usize> {
+    let (rest, _format) = end.split_last_chunk::<4>()?;
     let (rest, len) = rest.split_last_chunk()?;
-    let start = rest.len().checked_sub(u32::from_le_bytes(*len) as usize)?;
+    rest.len().checked_sub(u32::from_le_bytes(*len) as usize)
+}
+
+fn decode(bytes: &Buffer) -> Option<Decoded<'_>> {
+    let (start, (rest, format)) = (payload_len(bytes)?, bytes.split_last_chunk()?);
+    let rest = &rest[..rest.len() - 4];
     let (payload, format) = (bytes.slice(..start), u32::from_le_bytes(*format));
     let (mut list, mut variant) =
         (&rest[start..], Decoded { payload, format, ..Default::default() });
