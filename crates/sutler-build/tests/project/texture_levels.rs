@@ -78,7 +78,7 @@ fn texture(assets: &Assets, descriptor: &str) -> Arc<Texture> {
 /// Rules for packed blocks, plain blocks, packed pixels and plain pixels.
 const ENCODINGS: [&str; 4] = [
     "profile = 'desktop'",
-    "compression = 'bc1'",
+    "compression = 'bc3'",
     "mips = 'ready'\ncook = true",
     "mips = 'ready'\ncook = true\npack_compression = 'none'",
 ];
@@ -141,9 +141,9 @@ fn the_levels_of_an_image_that_two_models_embed_are_shared() {
     _ = studio.build_for("desktop");
     for assets in [studio.shipped(), studio.open(&["assets"])] {
         for flags in ["{Levels=coarse}", "{Levels=0..2}", "{MaxSize=64}"] {
-            let [a, b] =
-                ["a", "b"].map(|name| texture(&assets, &format!("{name}.glb#image0{flags}")));
-            assert!(Arc::ptr_eq(&a, &b), "{flags}");
+            let [a, b] = ["a", "b"]
+                .map(|name| assets.load::<Texture>(format!("{name}.glb#image0{flags}")).unwrap());
+            assert!(Arc::ptr_eq(&a.snapshot(), &b.snapshot()), "{flags}");
         }
     }
 }

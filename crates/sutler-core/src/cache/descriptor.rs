@@ -43,9 +43,7 @@ impl<'a> Descriptor<'a> {
         for flag in list.split(';').filter(|flag| !flag.trim_ascii().is_empty()) {
             let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
             let name = name.trim_ascii();
-            if name.is_empty()
-                || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-.".contains(&b))
-            {
+            if name.is_empty() || !name.bytes().all(is_in_flag_name) {
                 return Err(format!(
                     "\"{}\" is not a flag: write Name or Name=value, with ';' between flags",
                     flag.trim_ascii()
@@ -118,7 +116,7 @@ pub(crate) fn switch(value: &str) -> Option<bool> {
 
 /// The normal spelling: paths resolved and flags sorted, with letter case kept.
 pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
-    if is_plain_path(text) {
+    if is_plain_path(text) || split_plain(text).is_some() {
         return Cow::Borrowed(text);
     }
     let mut text = text.trim_ascii().to_owned();
@@ -143,6 +141,17 @@ pub(crate) fn normalise(text: &str) -> Cow<'_, str> {
 /// What two normal spellings have in common when they name one asset. Only flags' values keep
 /// their letter case, and `Path`'s does not.
 pub(crate) fn identity(normal: &str) -> Cow<'_, str> {
+    if let Some((body, list)) = split_plain(normal) {
+        let mut identity = String::with_capacity(normal.len());
+        identity.extend([&*Path::fold(body), "{"]);
+        for flag in list.split_inclusive(';') {
+            let (name, rest) = flag.split_at(flag.find('=').unwrap_or(flag.len()));
+            identity.extend(name.chars().map(|letter| letter.to_ascii_lowercase()));
+            identity.push_str(rest);
+        }
+        identity.push('}');
+        return identity.into();
+    }
     let parsed = normal.ends_with('}').then(|| Descriptor::parse(normal).ok()).flatten();
     let Some(descriptor) = parsed else { return Path::fold(normal) };
     let folded: Vec<_> = (descriptor.flags.iter())
@@ -164,6 +173,31 @@ fn is_plain_path(text: &str) -> bool {
         !bad_start && byte >= b' ' && !matches!(byte, b'\\' | b';' | b'{' | b'}')
     });
     plain && !matches!(previous, b'/' | b' ')
+}
+
+/// The path and the list of flags of a descriptor that is certainly its own normal spelling, and has
+/// no `Path`. Most that have flags are such.
+fn split_plain(text: &str) -> Option<(&str, &str)> {
+    let (body, list) = text.strip_suffix('}')?.split_once('{')?;
+    let is_word = |text: &str| !text.is_empty() && text.bytes().all(is_in_flag_name);
+    fn folded(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().map(|byte| byte.to_ascii_lowercase())
+    }
+    let mut previous = "";
+    for flag in list.split(';') {
+        let (name, value) = flag.split_once('=').unwrap_or((flag, flag));
+        let is_in_order = folded(previous).lt(folded(name));
+        if !is_word(name) || !is_word(value) || !is_in_order || name.eq_ignore_ascii_case(PATH_FLAG)
+        {
+            return None;
+        }
+        previous = name;
+    }
+    (text.len() <= MAX_LEN && is_plain_path(body)).then_some((body, list))
+}
+
+fn is_in_flag_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
 }
 
 /// Resolves each path of a list. A procedural body, `name:…`, is no path and is kept as it is.
@@ -250,6 +284,21 @@ mod tests {
             assert_eq!(normalise(&normal), normal, "{text:?}");
             // A leading space takes the long way round `is_plain_path`.
             assert_eq!(normalise(&format!(" {text}")), normal, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn plain_flags_have_the_spelling_and_identity_that_parsing_gives() {
+        let pieces = ["a", "B", "c", "Path", ";", ";", "=", "2..5", " ", "{", "\u{c9}"];
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let list: String =
+                (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text = format!("Art/\u{c9}.png{{{list}}}");
+            // A leading space takes the long way round `split_plain`.
+            let normal = normalise(&text);
+            assert_eq!(normalise(&format!(" {text}")), normal);
+            assert_eq!(identity(&format!(" {normal}")).trim_start(), identity(&normal));
         }
     }
 }

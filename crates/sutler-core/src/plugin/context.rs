@@ -3,9 +3,10 @@
 mod finding;
 mod ranges;
 mod reading;
+mod settings;
 mod slow_files;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +22,6 @@ use super::{AnyAsset, AnyKind, AnyValue, AsKey, Asset, Environment, Host, Kind, 
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::cache::{AnyKey, Dependency, Relation, Slot};
 use crate::error::{Error, ErrorKind, Result};
-use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues, Settings};
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -130,65 +130,12 @@ impl<'a> Context<'a> {
         self.env.registry.provided()
     }
 
-    // Import settings and warnings.
+    // Warnings.
 
     /// The file that the asset is made from, so far: the first that it read, or else that of the
     /// first asset that it consumed.
     pub fn source(&self) -> Option<&Path> {
         self.usage.source()
-    }
-
-    /// The import settings of its [source](Self::source) or, with none yet, of the file that the
-    /// body names. The asset is reloaded when one that was read changes.
-    pub fn settings<S: ImportSettings>(&mut self) -> S {
-        let context = RefCell::new(self);
-        SettingValues::read(&|key| context.borrow_mut().checked_setting(key))
-    }
-
-    /// As [`settings`](Self::settings), for one key.
-    pub fn setting_value<T>(&mut self, setting: Setting<T>) -> T {
-        setting.read(|key| self.checked_setting(key))
-    }
-
-    /// As [`settings`](Self::settings), for one key that games read, as text. A key that starts
-    /// with `custom.` needs no registration.
-    pub fn setting(&mut self, key: &str) -> Option<String> {
-        let key = SettingKey::normalize(key);
-        if self.env.registry.schema.is_read_by_games(&key) { self.read_setting(&key) } else { None }
-    }
-
-    /// Fails the load for a wrong value, which parsing lets by if the key is not registered.
-    pub(super) fn checked_setting(&mut self, key: &SettingKey) -> Option<String> {
-        match key.check_lines(&self.read_setting(key.name())?) {
-            Ok(text) => Some(text),
-            Err(error) => {
-                self.usage.settings_error.get_or_insert(error.in_file(Settings::FILE));
-                None
-            }
-        }
-    }
-
-    pub(super) fn read_setting(&mut self, key: &str) -> Option<String> {
-        let id = self.env.registry.schema.id_of(key)?;
-        let path = match self.usage.source() {
-            Some(path) => path.clone(),
-            None => self
-                .file_and_part()
-                .map(|(file, _)| file.into_parts().0)
-                .or_else(|| Path::new(self.body()).ok())?,
-        };
-
-        let mut settings = self.env.settings();
-        if settings.error_for(&path).is_some() && self.usage.settings_error.is_none() {
-            // What kept them from being read may have passed.
-            self.env.live_settings.invalidate();
-            settings = self.env.settings();
-            self.usage.settings_error = settings.error_for(&path).cloned();
-        }
-        let value = settings.get(&path, key).map(str::to_owned);
-        let fingerprint = super::setting_fingerprint(&settings, &path, id);
-        self.usage.settings.push((path, fingerprint));
-        value
     }
 
     /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`

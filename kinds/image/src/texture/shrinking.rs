@@ -20,8 +20,8 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     // A flag that no loader has looked at is logged as misspelt.
     _ = ["Cutoff", "Role"].map(|name| context.flag(name));
     let bitmap = next.load(context)?;
-    if let Some(usage) = flagged.filter(|&usage| !bitmap.is_usable_for(usage)) {
-        // Fails if its pixels were cooked for another use alone.
+    if let Some(usage) = flagged.filter(|&usage| bitmap.metadata.valid_levels(usage) == 0) {
+        // Fails, as its pixels were cooked for another use alone.
         bitmap.levels_for(usage, context.body())?;
     }
     // Whatever read only some levels has gone by the setting.
