@@ -99,6 +99,7 @@ pub type Device<E> = sutler_core::Device<E, Assets>;
 #[doc = include_str!("../../../docs/files.md")]
 #[doc = include_str!("../../../docs/protection.md")]
 #[doc = include_str!("../../../docs/devices.md")]
+#[doc = include_str!("../../../docs/streaming.md")]
 #[doc = include_str!("../../../docs/platforms.md")]
 #[doc = include_str!("../../../docs/extending.md")]
 struct Manual;

@@ -16,6 +16,7 @@ mod retries;
 mod size;
 mod sources;
 mod sparse_vec;
+mod staging;
 mod typed;
 
 use std::any::Any;
@@ -37,6 +38,7 @@ use registry::Registry;
 use reports::{Need, Reports};
 use retries::{Retries, may_pass};
 use sources::{Outcome, Sources};
+use staging::Staging;
 
 /// No load starts while so many bytes of its sort are being loaded or wait for upload.
 const MAX_BYTES_IN_FLIGHT: u64 = 24 << 20;
@@ -54,6 +56,7 @@ pub(super) struct Streamer<E> {
     links: Links,
     objects: Objects<E>,
     retries: Retries,
+    staging: Staging,
     /// Whether the policy had no more to add when it was last asked, with nothing new since.
     is_planned: bool,
     unflushed_pieces: usize,
@@ -71,6 +74,7 @@ impl<E: 'static> Streamer<E> {
             links: Links::default(),
             objects: Objects::new(runtime.clone(), inbox.clone()),
             retries: Retries::default(),
+            staging: Staging::default(),
             is_planned: true,
             unflushed_pieces: 0,
             inbox,
@@ -175,6 +179,7 @@ impl<E: 'static> Streamer<E> {
         self.objects.policy.begin_frame();
         self.reports.get_mut().sample();
         self.sources.look_at_failures();
+        self.staging.begin_frame(&self.runtime);
     }
 
     /// One frame's work. Bookkeeping has half of the time at most, so that uploads always go on.
@@ -399,6 +404,7 @@ impl<E: 'static> Streamer<E> {
 
     fn start_load(&mut self, id: usize, engine: &mut E) {
         if let Some(&index) = self.links.assets(id).first() {
+            self.staging.begin_load(&self.runtime);
             self.objects.start_load(id, self.sources.version(index).0, engine);
             self.poll_object(id, engine);
         } else {
@@ -415,7 +421,7 @@ impl<E: 'static> Streamer<E> {
             self.objects.pause(id, engine);
             return;
         };
-        if let Err(setback) = self.objects.poll(id, self.sources.version(index).1, engine) {
+        if let Err(setback) = self.objects.poll(id, self.sources.version(index), engine) {
             self.recover(id, setback);
         }
     }

@@ -23,6 +23,7 @@ mod sizes;
 mod slow_library;
 mod statistics;
 mod strategies;
+mod streaming;
 #[cfg(feature = "xml")]
 mod text;
 mod traces;

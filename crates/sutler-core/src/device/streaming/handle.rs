@@ -82,7 +82,8 @@ pub struct Residency {
     pub wanted: u32,
     /// The first level of its object, if it has one yet.
     pub resident: Option<u32>,
-    /// The size of that object, which assets of equal content share.
+    /// The size of that object, and of any that is being written to replace it. Assets of equal
+    /// content share those.
     pub bytes: u64,
     /// A number that changes whenever another object takes that one's place. When it does, make again
     /// what you made from the object, such as a bind group.

@@ -15,7 +15,7 @@ use super::sparse_vec::SparseVec;
 use super::typed::{Coarse, Destination, LevelObject};
 use crate::cache::Input;
 use crate::device::Written;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::priority::Priority;
 use crate::runtime::Runtime;
 
@@ -27,12 +27,23 @@ const MAX_URGENCY: i16 = 4;
 struct Entry<E> {
     object: Box<dyn LevelObject<E>>,
     resident: Option<u32>,
+    /// With any new object that is part written.
     bytes: u64,
     revision: u64,
     /// After a range has failed, the finest level of it. Down to there, levels load one at a time.
     suspect: Option<u32>,
     error: Option<Error>,
     failures: u32,
+}
+
+impl<E> Entry<E> {
+    /// A failure that goes on is logged once.
+    fn report(&mut self, error: Error) {
+        if self.error.as_ref().is_none_or(|known| known.kind() != error.kind()) {
+            log::error!(target: "sutler", "{error}");
+        }
+        self.error = Some(error);
+    }
 }
 
 /// Why a change has ended without a new object.
@@ -118,7 +129,7 @@ impl<E> Objects<E> {
             coarse: plan.coarse(),
             wanted: plan.wanted(),
             resident: entry.resident,
-            bytes: entry.resident.map_or(0, |level| plan.bytes(level)),
+            bytes: entry.bytes,
             revision: entry.revision,
             error: entry.error.clone(),
         }
@@ -167,19 +178,17 @@ impl<E> Objects<E> {
         self.changes.get(id).is_some_and(|change| change.stage == Stage::Loading)
     }
 
-    /// Sees how its load stands, which must agree with the `inputs` of its coarse levels.
+    /// Sees how its load stands, which must agree with the inputs of its coarse levels.
     pub(super) fn poll(
         &mut self,
         id: usize,
-        inputs: &[Input],
+        (descriptor, inputs): (&str, &[Input]),
         engine: &mut E,
     ) -> Result<(), Setback> {
         match self.entries[id].object.poll(inputs, &self.inbox.waker(Notice::Object(id))) {
             Poll::Pending => {}
             Poll::Ready(Ok(true)) => self.changes.advance(id, Stage::Loaded),
-            Poll::Ready(Ok(false)) => {
-                return Err(Setback::Outdated { failures: self.pause(id, engine) });
-            }
+            Poll::Ready(Ok(false)) => return Err(self.mismatch(id, descriptor, engine)),
             Poll::Ready(Err(error)) => return Err(self.fail(id, error, engine)),
         }
         Ok(())
@@ -242,12 +251,21 @@ impl<E> Objects<E> {
             self.rest(id, engine);
             return Setback::Final;
         }
-        if entry.error.as_ref().is_none_or(|known| known.kind() != error.kind()) {
-            log::error!(target: "sutler", "{error}");
-        }
-        entry.error = Some(error);
+        entry.report(error);
         let failures = self.pause(id, engine);
         if will_pass { Setback::Paused { failures } } else { Setback::Final }
+    }
+
+    /// The first time, loading the coarse levels again is expected to mend it.
+    fn mismatch(&mut self, id: usize, descriptor: &str, engine: &mut E) -> Setback {
+        let failures = self.pause(id, engine);
+        if failures > 1 {
+            let error =
+                Error::new(ErrorKind::Io, "it has changed since its coarse levels were loaded");
+            let remedy = "watch for changes, or call reload_changed";
+            self.entries[id].report(error.with_remedy(remedy).wanted_by(descriptor));
+        }
+        Setback::Outdated { failures }
     }
 
     fn begin_change(&mut self, id: usize, level: u32, resident: u32, engine: &mut E) {

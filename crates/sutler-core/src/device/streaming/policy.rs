@@ -113,7 +113,7 @@ impl Policy {
     pub(super) fn refine(&mut self, budget: Option<u64>) -> bool {
         let budget = budget.unwrap_or(u64::MAX);
         let room = budget.saturating_sub(self.coarse_bytes + self.spare_bytes());
-        let cutoff = self.wanted.lowest_score_within(room);
+        let cutoff = self.wanted.lowest_score_within(room).min(PINNED);
         let mut candidates = self.to_refine.iter().take(MAX_SKIPPED);
         let chosen =
             candidates.find_map(|&(_, id)| Some((id, self.best_level(id, cutoff, budget)?)));

@@ -15,14 +15,14 @@ impl Histogram {
         self.0[index(*scores.start())..=index(*scores.end())].iter().sum()
     }
 
-    /// The lowest positive score that gets any of this room, when the highest go first.
+    /// The lowest positive score whose levels all fit in this room, when the highest go first.
     pub(super) fn lowest_score_within(&self, room: u64) -> i16 {
         let mut taken = 0;
-        let is_last = |&score: &i16| {
+        let overflows = |&score: &i16| {
             taken += self.0[index(score)];
             taken > room
         };
-        (1..=PINNED).rev().find(is_last).unwrap_or(1)
+        (1..=PINNED).rev().find(overflows).map_or(1, |score| score + 1)
     }
 }
 
