@@ -250,6 +250,7 @@ impl<E: 'static> Streamer<E> {
 
     /// Has the policy choose, and starts the loads that there is room for.
     fn plan(&mut self, engine: &mut E, budget: Option<u64>, deadline: Deadline) {
+        self.sources.hold_back(self.objects.changes.bytes_in_flight(Sort::Create));
         repeat(deadline, || {
             let waiting = self.objects.changes.bytes_in_flight(Sort::Create);
             self.sources.next_to_start(waiting).map(|index| self.poll_source(index, engine))

@@ -204,7 +204,7 @@ fn whatever_happens_no_object_is_missing_torn_or_over_the_budget() {
                 0 => save(&world, name, random),
                 1 => _ = world.assets.reload_changed(),
                 2 => {
-                    images.remove(name);
+                    drop(images.remove(name));
                     world.frame(&[]);
                     images.insert(name, world.device.stream(name.to_string()));
                     was_there[name] = false;

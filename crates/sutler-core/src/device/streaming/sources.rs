@@ -13,8 +13,8 @@ use crate::error::Error;
 
 /// So many at once let a remote library join them into few requests.
 const MAX_LOADING: u64 = 4096;
-/// What a load is taken to give until some have ended. An asset with no levels is all coarse.
-const ASSUMED_BYTES: u64 = 256 << 10;
+/// How many loads the mean of their sizes goes by. An asset that has no levels is all coarse.
+const SAMPLES: u64 = 16;
 /// Nothing tells of a retry, so each frame looks at this many failures in turn.
 const FAILURES_PER_FRAME: usize = 256;
 
@@ -50,16 +50,17 @@ pub(super) struct Sources<E> {
     failed: BTreeSet<usize>,
     next_failed: usize,
     loading: u64,
-    /// A running mean of the loads' sizes.
+    /// A running mean of the loads' sizes, and how many are in it.
     usual_bytes: u64,
+    samples: u64,
     inbox: Arc<Inbox>,
 }
 
 impl<E> Sources<E> {
     pub(super) fn new(inbox: Arc<Inbox>) -> Self {
-        let (entries, unstarted, failed) = Default::default();
-        let usual_bytes = ASSUMED_BYTES;
-        Self { entries, unstarted, failed, next_failed: 0, loading: 0, usual_bytes, inbox }
+        let (entries, unstarted, failed, next_failed, loading, usual_bytes, samples) =
+            Default::default();
+        Self { entries, unstarted, failed, next_failed, loading, usual_bytes, samples, inbox }
     }
 
     pub(super) fn insert(&mut self, index: usize, source: Box<dyn CoarseSource<E>>) {
@@ -131,6 +132,19 @@ impl<E> Sources<E> {
         }
     }
 
+    /// Takes back the loads that have not begun, if those that ended have turned out to be large.
+    pub(super) fn hold_back(&mut self, waiting_bytes: u64) {
+        if waiting_bytes.min(self.loading * self.usual_bytes) < MAX_BYTES_IN_FLIGHT {
+            return;
+        }
+        for index in self.indexes() {
+            let entry = &mut self.entries[index];
+            if entry.stage == Stage::Loading && entry.source.cancel_if_queued() {
+                self.enter(index, Stage::Unstarted);
+            }
+        }
+    }
+
     /// Takes the next one whose load may start, given the bytes that wait for upload. Poll it next.
     pub(super) fn next_to_start(&mut self, waiting_bytes: u64) -> Option<usize> {
         let bytes = waiting_bytes + self.loading * self.usual_bytes;
@@ -156,7 +170,9 @@ impl<E> Sources<E> {
                 let inputs = std::mem::take(&mut coarse.inputs);
                 let is_changed = std::mem::take(&mut entry.is_reloaded) || inputs != entry.inputs;
                 entry.inputs = inputs;
-                self.usual_bytes = (self.usual_bytes * 15 + coarse.memory_size) / 16;
+                self.samples = SAMPLES.min(self.samples + 1);
+                let others = self.usual_bytes * (self.samples - 1);
+                self.usual_bytes = others.saturating_add(coarse.memory_size) / self.samples;
                 self.enter(index, Stage::Done);
                 Some(Outcome::Loaded { coarse, is_changed })
             }

@@ -22,6 +22,7 @@ pub(super) trait CoarseSource<E> {
     fn kind(&self) -> &'static str;
     fn descriptor(&self) -> &str;
     fn poll(&mut self, engine: &E, waker: &Waker) -> Poll<Result<Coarse<E>>>;
+    fn cancel_if_queued(&mut self) -> bool;
     fn is_stale(&self) -> bool;
     fn reload_error(&self) -> Option<Error>;
     fn retry(&self);
@@ -96,6 +97,10 @@ impl<T: Streamable, E: UploadLevels<T> + 'static> CoarseSource<E> for Source<T> 
             piece: 0,
         });
         Poll::Ready(Ok(Coarse { object, costs, memory_size, content, inputs }))
+    }
+
+    fn cancel_if_queued(&mut self) -> bool {
+        Source::cancel_if_queued(self)
     }
 
     fn is_stale(&self) -> bool {

@@ -90,3 +90,19 @@ fn levels_that_cannot_be_matched_with_the_coarse_ones_are_reported() {
     assert_eq!((world.side(a), world.paint(a)), (32, "red"));
     assert!(world.device.residency(a).error.unwrap().to_string().contains("has changed"));
 }
+
+#[test]
+fn large_assets_that_have_no_finer_levels_do_not_all_load_at_once() {
+    let mut world = World::new(0, &[]);
+    world.device.set_time_slice(Duration::ZERO);
+    let stream = |name: u32| {
+        world.files.insert(&name.to_string(), "2048 whole").unwrap();
+        world.device.stream::<Image>(name.to_string())
+    };
+    let _images: Vec<_> = (0..200).map(stream).collect();
+    for _ in 0..60 {
+        world.frame(&[]);
+    }
+    let loaded = world.reads().len() as u64 - world.device.stats().objects as u64;
+    assert!(loaded * bytes_of(2048) < 256 << 20, "{loaded} wait for upload");
+}

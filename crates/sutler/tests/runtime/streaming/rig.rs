@@ -38,6 +38,7 @@ impl Kind for Image {
         let (side, paint) = text.split_once(' ').ok_or("it has no paint")?;
         let side: u32 = side.parse()?;
         let (count, coarse) = (side.ilog2() + 1, side.ilog2().saturating_sub(5));
+        let coarse = if paint == "whole" { 0 } else { coarse };
         let loaded = context.levels()?.map_or(0..count, |levels| levels.among(count, coarse));
         let mut disk = context.provided::<Arc<Mutex<Disk>>>()[0].lock().unwrap();
         disk.reads.push(loaded.clone());
