@@ -3,19 +3,9 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-pub use harness::{Figures, figures, milliseconds, status_bytes};
+pub use harness::{Figures, cores, figures, milliseconds, percentile, status_bytes};
 
 use crate::data::SMALL_FILE_BYTES;
-
-/// The value that this share of `values` lies at or under.
-pub fn percentile(values: &mut [f64], share: f64) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[((values.len() as f64 * share).ceil() as usize).max(1) - 1]
-}
-
-pub fn cores() -> usize {
-    std::thread::available_parallelism().unwrap().get()
-}
 
 /// Runs frames until one says that it is done, leaving the cores to the workers in between.
 pub fn frames_until(mut frame: impl FnMut() -> bool) {

@@ -1,7 +1,10 @@
 //! Races contestants, each in a process of its own, and prints their figures beside the targets.
 
+pub mod nginx;
 pub mod race;
 pub mod report;
+pub mod staging;
+pub mod usage;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -21,4 +24,14 @@ pub fn status_bytes(field: &str) -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0
+}
+
+/// The value that this share of `values` lies at or under.
+pub fn percentile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() as f64 * share).ceil() as usize).max(1) - 1]
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().unwrap().get()
 }

@@ -2,7 +2,6 @@
 //! network of its own, whose loopback it limits.
 
 mod edits;
-mod nginx;
 mod suites;
 
 use std::path::PathBuf;

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use harness::nginx::Nginx;
 use harness::race::Results;
 use harness::report::{Targets, print_figures};
 use harness::{Figures, figures, milliseconds};
 use serde_json::Value;
 
 use crate::edits;
-use crate::nginx::Nginx;
 
 const COLUMNS: [&str; 5] = ["kB served", "requests", "kB written", "ms", "ms to publish"];
 

@@ -1,23 +1,23 @@
 //! nginx on loopback, and what its log says that it has sent.
 
 use std::fs;
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-/// The benchmark has a network of its own, so these are free.
-const PORTS: [u16; 2] = [8080, 8081];
-
 pub struct Nginx {
     process: Child,
     log: PathBuf,
+    /// One that serves ranges, and one that does not.
+    ports: [u16; 2],
 }
 
 impl Nginx {
     /// Serves `site` in `folder`.
     pub fn start(folder: &Path) -> Self {
-        let [with, without] = PORTS;
+        let free = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let ports @ [with, without] = free.map(|socket| socket.local_addr().unwrap().port());
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|sort| format!("{sort}_temp_path tmp;"))
             .concat();
@@ -28,13 +28,14 @@ impl Nginx {
                 server {{ listen 127.0.0.1:{without}; max_ranges 0; }} }}"
         );
         fs::write(folder.join("nginx.conf"), configuration).unwrap();
+        let log = folder.join("access.log");
+        fs::write(&log, "").unwrap();
         let process = Command::new("nginx")
             .arg("-p")
             .arg(folder)
             .args(["-e", "error.log", "-c", "nginx.conf"])
             .spawn();
-        let nginx =
-            Self { process: process.expect("nginx is installed"), log: folder.join("access.log") };
+        let nginx = Self { process: process.expect("nginx is installed"), log, ports };
         let is_up = |_| {
             std::thread::sleep(Duration::from_millis(20));
             TcpStream::connect(("127.0.0.1", without)).is_ok()
@@ -44,7 +45,7 @@ impl Nginx {
     }
 
     pub fn url(&self, path: &str, has_ranges: bool) -> String {
-        format!("http://127.0.0.1:{}/{path}", PORTS[usize::from(!has_ranges)])
+        format!("http://127.0.0.1:{}/{path}", self.ports[usize::from(!has_ranges)])
     }
 
     /// The bytes, with headers, and the requests since this was last asked.
