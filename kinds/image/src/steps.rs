@@ -77,6 +77,10 @@ pub(crate) fn register(registry: &mut Registry) {
     for kind in ["bitmap", "texture", "sprite"] {
         let hints = registry.hints(kind);
         hints.build_as = Some("bitmap");
+        #[cfg(any(feature = "dds", feature = "ktx2"))]
+        {
+            hints.source_parts = Some(crate::formats::container::parts::parts_of_source);
+        }
         hints.depends_on_uses =
             Some(|file, settings| settings.of::<PixelSettings>(file).depends_on_use());
         hints.works_in_pool = Some(|file| file.folded().ends_with(".exr"));

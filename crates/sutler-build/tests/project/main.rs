@@ -9,6 +9,7 @@ mod compression_auto;
 mod compression_rules;
 mod constants;
 #[cfg(unix)]
+mod containers;
 mod converters;
 mod cooking;
 mod downloads;

@@ -177,6 +177,20 @@ fn the_slack_of_the_pool_counts_against_the_budget() {
 }
 
 #[test]
+fn cached_assets_make_room_for_retained_memory_until_memory_is_low() {
+    let Rig { assets, .. } = rig_with(0, &FILES, lru(4));
+    use_each(&assets, "a b c d");
+    let pool = assets.tree().pool();
+    let _retention = pool.retain(2 * MB);
+    drop(pool.allocate(2 * MB));
+    use_each(&assets, "d a");
+    assert_eq!((in_memory(&assets), pool.slack() / MB), ("a d".into(), 2));
+    assert!(assets.stats().bytes <= 4 * MB + SPARE);
+    assets.low_memory();
+    assert_eq!(pool.slack(), 0);
+}
+
+#[test]
 fn pinned_and_inserted_assets_outlast_budgets_and_clean_ups() {
     let Rig { assets, .. } = rig_with(0, &FILES, |builder| builder.budget(0));
     assets.pin::<Script>("a");

@@ -1,10 +1,13 @@
 //! A DDS or KTX2 file, whose mip levels can be read apart. Their decoders take one whether it is
 //! in memory or is read as they go, so a whole load and a partial one parse alike.
 
+#[cfg(feature = "cook")]
+pub(crate) mod parts;
+
 use std::ops::Range;
 
 use sutler_core::vfs::Malformed;
-use sutler_core::{Buffer, Context, Pool, Result};
+use sutler_core::{Buffer, Context, Levels, Pool, Result};
 
 use super::ImageNotes;
 use crate::bitmap::LevelRead;
@@ -24,6 +27,9 @@ pub(crate) struct ContainerFormat {
     /// What is read first, which holds all that says where the levels are.
     head_len: u64,
     decode: fn(&mut Container<'_, '_>, &Pool, &mut ImageNotes) -> Result<Bitmap>,
+    /// It is given what is read first, and the file's size.
+    #[cfg(feature = "cook")]
+    locate: fn(Buffer, u64) -> Result<parts::Places>,
 }
 
 #[cfg(feature = "dds")]
@@ -32,6 +38,8 @@ const DDS: ContainerFormat = ContainerFormat {
     signature: super::DDS_SIGNATURE,
     head_len: 148,
     decode: super::dds::decode_levels,
+    #[cfg(feature = "cook")]
+    locate: super::dds::locate,
 };
 
 #[cfg(feature = "ktx2")]
@@ -41,6 +49,8 @@ pub(crate) const KTX2: ContainerFormat = ContainerFormat {
     // An index of 32 levels ends at 848, and most files have their metadata within this too.
     head_len: 1024,
     decode: super::ktx2::decode_levels,
+    #[cfg(feature = "cook")]
+    locate: super::ktx2::locate,
 };
 
 const FORMATS: &[ContainerFormat] = &[
@@ -70,14 +80,18 @@ pub(super) struct Outline {
 /// Loads the levels that the flags ask for, or gives none if the file is simply to be read whole.
 pub(crate) fn load_levels(context: &mut Context<'_>) -> Result<Option<Bitmap>> {
     // It goes by the name, as a file of any other format would only take a second read.
-    let extension = context.body().rsplit_once('.').map_or("", |(_, extension)| extension);
-    let format = FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(extension));
+    let format = ContainerFormat::of_name(context.body());
     let Some(format) = format.filter(|_| LevelRead::is_asked_for(context)) else { return Ok(None) };
     let file = context.ranges()?;
     format.load(context, file.size(), &|ranges, context| file.read_all(ranges, context)).map(Some)
 }
 
 impl ContainerFormat {
+    fn of_name(name: &str) -> Option<&'static Self> {
+        let (_, extension) = name.rsplit_once('.')?;
+        FORMATS.iter().find(|format| format.extension.eq_ignore_ascii_case(extension))
+    }
+
     /// As [`Bitmap::decode_in`], for a file of `size` bytes that is read as it is needed. It is read
     /// whole if it is not of this format.
     pub(crate) fn load(
@@ -94,11 +108,14 @@ impl ContainerFormat {
         let (pool, mut notes) = (context.pool(), ImageNotes::for_load(&head, context));
         let mut file = Container { size, head, load: Some((context, read)) };
         if !is_ours {
-            let whole = file.read(0, size)?;
+            let whole = file.read(&(0..size))?;
             return Bitmap::decode_in(context, &whole, context.body());
         }
         let bitmap = (self.decode)(&mut file, pool, &mut notes)?;
-        notes.report(context);
+        // A device loads many ranges of one file, and has had the notes with its coarse levels.
+        if !matches!(context.levels()?, Some(Levels::Range(_))) {
+            notes.report(context);
+        }
         Ok(bitmap)
     }
 }
@@ -137,18 +154,15 @@ impl Container<'_, '_> {
         Ok(LevelRead::of_source(context, [width, height], result, shape, levels)?.in_format(format))
     }
 
-    /// The `len` bytes at `start` as a range, if it has them.
-    pub(super) fn range(&self, start: u64, len: u64) -> Result<Range<u64>, Malformed> {
-        let end = start.checked_add(len).filter(|&end| end <= self.size).ok_or(Malformed)?;
-        Ok(start..end)
+    pub(super) fn read(&mut self, range: &Range<u64>) -> Result<Buffer> {
+        Ok(self.read_all(std::slice::from_ref(range))?.remove(0))
     }
 
-    pub(super) fn read(&mut self, start: u64, len: u64) -> Result<Buffer> {
-        Ok(self.read_all(&[self.range(start, len)?])?.remove(0))
-    }
-
-    /// Reads ranges that it [has](Self::range), in as few reads as will do.
+    /// Reads these ranges, in as few reads as will do.
     pub(super) fn read_all(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Buffer>> {
+        if ranges.iter().any(|range| range.end > self.size) {
+            return Err(Malformed.into());
+        }
         let is_in_head = |range: &Range<u64>| range.end <= self.head.len() as u64;
         let spans = join(ranges.iter().filter(|range| !is_in_head(range)).cloned().collect());
         let contents = match &mut self.load {

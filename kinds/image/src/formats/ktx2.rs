@@ -10,6 +10,8 @@ use sutler_core::{Buffer, Error, Pool};
 
 use super::ImageNotes;
 use super::container::Container;
+#[cfg(feature = "cook")]
+use super::container::parts::Places;
 use super::masks::Masks;
 use super::storage::Storage::{self, Native, NoAlpha, Packed, SignedRgba16};
 use crate::Bitmap;
@@ -46,6 +48,15 @@ pub(super) fn decode_levels(
     let is_srgb_format =
         format.info().vulkan[1] == vk_format || matches!(vk_format, 15 | 22 | 29 | 36 | 50 | 57);
     description.apply(bitmap, is_srgb_format, pool, notes)
+}
+
+#[cfg(feature = "cook")]
+pub(super) fn locate(head: Buffer, _size: u64) -> Result<Places, Error> {
+    let header = Header::of(head, &mut ImageNotes::default())?;
+    let level = |level| Ok((level, header.entry(level)?.stored));
+    let levels = (0..header.outline.levels).map(level).collect::<Result<_, Error>>()?;
+    let tables = vec![header.descriptor, header.keys, header.global_data];
+    Ok(Places { outline: header.outline, tables, levels })
 }
 
 fn storage(vk_format: u32) -> Result<Storage, Error> {

@@ -133,15 +133,15 @@ impl Layout {
         Ok(Self { outline, format, palette, is_padded: padded, stored_levels })
     }
 
-    /// The size and the bytes of each surface of these levels, in a bitmap's order.
-    pub(super) fn surfaces(&self, levels: &Range<u32>) -> Vec<((u32, u32), Range<u64>)> {
+    /// The level and the bytes of each surface of these levels, in a bitmap's order.
+    pub(super) fn surfaces(&self, levels: &Range<u32>) -> Vec<(u32, Range<u64>)> {
         let Outline { width, height, shape, .. } = self.outline;
         let (mut surfaces, mut start) = (Vec::new(), self.palette.end);
         for (level, _) in shape.places(self.stored_levels) {
             let size = level_size(width, height, level);
             let end = start + stored_len(self.format.storage, size, self.is_padded);
             if levels.contains(&level) {
-                surfaces.push((size, start..end));
+                surfaces.push((level, start..end));
             }
             start = end;
         }

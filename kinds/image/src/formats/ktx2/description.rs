@@ -1,5 +1,7 @@
 //! What a KTX2's data format descriptor and key/value data say of its pixels.
 
+use std::ops::Range;
+
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Pool, Result};
 
@@ -10,10 +12,6 @@ use crate::formats::container::Container;
 use crate::formats::swizzle::{swizzle, swizzled_format};
 use crate::formats::{ImageNotes, alpha};
 use crate::{Bitmap, PixelFormat};
-
-// Where the header has the offset and length of each.
-const DESCRIPTOR_AT: usize = 48;
-const KEYS_AT: usize = 56;
 
 // Values in the descriptor. For primaries and transfer functions, 0 is "unspecified".
 const PRIMARIES_SRGB: u8 = 1;
@@ -53,7 +51,7 @@ impl Description {
         header: &Header,
         notes: &mut ImageNotes,
     ) -> Result<Self> {
-        let descriptor = section(file, header.at(DESCRIPTOR_AT), notes)?;
+        let descriptor = section(file, &header.descriptor, notes)?;
         let fields = ByteReader::new(descriptor.as_deref().unwrap_or_default());
         let [primaries, transfer, flags] = fields.at(13).array().unwrap_or_default();
         if primaries > PRIMARIES_SRGB || transfer > TRANSFER_SRGB {
@@ -67,8 +65,7 @@ impl Description {
             turn: UPRIGHT,
             is_back_to_front: false,
         };
-        description
-            .read_keys(&section(file, header.at(KEYS_AT), notes)?.unwrap_or_default(), notes);
+        description.read_keys(&section(file, &header.keys, notes)?.unwrap_or_default(), notes);
         Ok(description)
     }
 
@@ -136,18 +133,17 @@ impl Description {
     }
 }
 
-/// The part of the file whose offset and length are at `place`, if the file has it.
+/// The part of the file at `range`, if the file has it.
 fn section(
     file: &mut Container<'_, '_>,
-    mut place: ByteReader<'_>,
+    range: &Range<u64>,
     notes: &mut ImageNotes,
 ) -> Result<Option<Buffer>> {
-    let (start, len) = (place.u32()?.into(), place.u32()?.into());
-    if file.range(start, len).is_err() {
+    if range.end > file.size() {
         notes.warn_of_fault("has metadata that lies past its end, and is read without it");
         return Ok(None);
     }
-    file.read(start, len).map(Some)
+    file.read(range).map(Some)
 }
 
 /// A key, and its value without any final NUL.

@@ -1,5 +1,7 @@
 //! The size and shape that a KTX2's header gives, and where it says that each mip level lies.
 
+use std::ops::Range;
+
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Error, Pool, Result};
 
@@ -10,6 +12,7 @@ use crate::formats::container::Outline;
 use crate::formats::storage::{MAX_LAYERS, Storage};
 use crate::formats::validation::check_claim;
 
+const SECTION_INDEX_AT: usize = 48;
 const LEVEL_INDEX_AT: usize = 80;
 const LEVEL_ENTRY_LEN: usize = 24;
 
@@ -21,12 +24,17 @@ pub(super) struct Header {
     pub(super) scheme: u32,
     /// A count of 0 asks for levels to be generated, and one of 1 forbids it.
     pub(super) is_single: bool,
+    /// The data format descriptor. Like the other ranges, it may lie past the file's end.
+    pub(super) descriptor: Range<u64>,
+    pub(super) keys: Range<u64>,
+    /// What the supercompression shares between the levels.
+    #[cfg_attr(not(any(feature = "basis", feature = "cook")), expect(dead_code))]
+    pub(super) global_data: Range<u64>,
 }
 
 /// A row of the index of levels.
 pub(super) struct LevelEntry {
-    pub(super) start: u64,
-    pub(super) stored_len: u64,
+    pub(super) stored: Range<u64>,
     /// Its length without its supercompression.
     pub(super) plain_len: u64,
 }
@@ -58,11 +66,12 @@ impl Header {
         }
         let outline = Outline { width, height, shape, levels: claimed.clamp(1, most) };
         let (vk_format, scheme) = (field(12)?, field(44)?);
-        Ok(Self { bytes, outline, vk_format, scheme, is_single: claimed == 1 })
-    }
-
-    pub(super) fn at(&self, offset: usize) -> ByteReader<'_> {
-        ByteReader::new(&self.bytes).at(offset)
+        let mut index = ByteReader::new(&bytes).at(SECTION_INDEX_AT);
+        let descriptor = range(index.u32()?, index.u32()?);
+        let keys = range(index.u32()?, index.u32()?);
+        let global_data = range(index.u64()?, index.u64()?);
+        let is_single = claimed == 1;
+        Ok(Self { bytes, outline, vk_format, scheme, is_single, descriptor, keys, global_data })
     }
 
     pub(super) fn size(&self, level: u32) -> (u32, u32) {
@@ -77,7 +86,13 @@ impl Header {
     }
 
     pub(super) fn entry(&self, level: u32) -> Result<LevelEntry> {
-        let mut row = self.at(LEVEL_INDEX_AT + LEVEL_ENTRY_LEN * level as usize);
-        Ok(LevelEntry { start: row.u64()?, stored_len: row.u64()?, plain_len: row.u64()? })
+        let mut row =
+            ByteReader::new(&self.bytes).at(LEVEL_INDEX_AT + LEVEL_ENTRY_LEN * level as usize);
+        Ok(LevelEntry { stored: range(row.u64()?, row.u64()?), plain_len: row.u64()? })
     }
+}
+
+fn range<N: Into<u64>>(start: N, len: N) -> Range<u64> {
+    let start = start.into();
+    start..start.saturating_add(len.into())
 }

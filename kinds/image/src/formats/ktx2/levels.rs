@@ -36,8 +36,7 @@ impl<'a> Levels<'a> {
     ) -> Result<Self> {
         let (wanted, mut ranges) = (file.choose(header.outline, format, result)?, Vec::new());
         for level in wanted.levels() {
-            let entry = header.entry(level)?;
-            ranges.push(file.range(entry.start, entry.stored_len)?);
+            ranges.push(header.entry(level)?.stored);
         }
         Ok(Self { header, wanted, stored: file.read_all(&ranges)? })
     }

@@ -10,8 +10,6 @@ use crate::formats::validation::catch_panic;
 
 /// The scheme of supercompression that every such file has.
 const BASIS_LZ: u32 = 1;
-/// Where the header has the offset and length of the global data.
-const GLOBAL_DATA_AT: usize = 64;
 const IMAGE_ENTRY_LEN: usize = 20;
 /// The flag of a video's frame that is predicted from the last.
 const PREDICTED: u32 = 2;
@@ -28,8 +26,7 @@ impl GlobalData {
         if header.scheme != BASIS_LZ {
             return Err(damaged());
         }
-        let (mut place, shape) = (header.at(GLOBAL_DATA_AT), header.outline.shape);
-        let bytes = file.read(place.u64()?, place.u64()?)?;
+        let (bytes, shape) = (file.read(&header.global_data)?, header.outline.shape);
         let mut data = ByteReader::new(&bytes);
         let (endpoint_count, selector_count) = (data.u16()?.into(), data.u16()?.into());
         let lens = [data.u32()?, data.u32()?, data.u32()?, data.u32()?].map(|len| len as usize);
