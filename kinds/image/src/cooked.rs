@@ -1,7 +1,8 @@
 //! A cooked bitmap: its surfaces, a [`footer`] and a tag. The surfaces are in one [`encoding`], and go
-//! by [`levels`]; or they are one [`jpeg`], or a file of Basis Universal. A sprite that has gone into
+//! by [`levels`]; or they are one [`jpeg`], or a file of [Basis Universal](basis). A sprite that has gone into
 //! an atlas has only its page and rectangle.
 
+mod basis;
 mod blocks;
 mod encoding;
 mod footer;
@@ -93,8 +94,10 @@ impl Cook for Bitmap {
         let footer = take_last(&form, &mut len, Footer::len(version), context)?;
         let footer = Footer::decode(&footer, version, pool)?;
         if tag == BASIS {
-            let file = form.read(0..len, context)?;
-            return Ok(Self { metadata: footer.metadata, ..Self::decode_in(context, &file, "")? });
+            return Ok(Self {
+                metadata: footer.metadata,
+                ..basis::read(&form, len, version, context)?
+            });
         }
         footer.check(pool)?;
         let encoding = match tag {
@@ -135,7 +138,7 @@ impl Bitmap {
         }
         cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
         if let Some(file) = &self.basis_file {
-            return Some(self.with_footer(file.to_vec(), BASIS));
+            return Some(self.with_footer(basis::write(file, cooking), BASIS));
         }
         let (largest, file) = is_shrunk.then(|| jpeg::encode(self, cooking))??;
         Some(largest.with_footer(file, JPEG))
