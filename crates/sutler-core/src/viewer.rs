@@ -116,15 +116,11 @@ impl Viewer {
     #[inline]
     pub fn can_see(&self, bounds: Bounds) -> bool {
         let Some(direction) = self.direction else { return true };
-        let to_centre = |axis: usize| {
-            ((bounds.min[axis] - self.position[axis]) + (bounds.max[axis] - self.position[axis]))
-                * 0.5
-        };
+        let to_centre =
+            |axis: usize| (bounds.min[axis] + bounds.max[axis]) * 0.5 - self.position[axis];
         let offset = [to_centre(0), to_centre(1), to_centre(2)];
         let along = dot(offset, direction);
-        let across = |axis: usize| offset[axis] - direction[axis] * along;
-        let across = length([across(0), across(1), across(2)]);
-        !self.cone.excludes(along, across, bounds.diagonal() * 0.5)
+        !self.cone.excludes(along, dot(offset, offset) - along * along, bounds.diagonal() * 0.5)
     }
 
     /// The pixels that the [diagonal](Bounds::diagonal) of some bounds would cover at their nearest
@@ -144,9 +140,11 @@ impl Viewer {
     pub fn length_on_screen(&self, length: f32, bounds: Bounds) -> f32 {
         let distance = self.distance_to(bounds);
         let distance = if distance < self.near { self.near } else { distance };
-        let scale = if self.can_see(bounds) { 1.0 } else { OUTSIDE_SCALE };
+        // A branch here would often be mispredicted.
+        let scale = [OUTSIDE_SCALE, 1.0][usize::from(self.can_see(bounds))];
         let pixels = length * scale * self.view_size[1] / self.height_seen.at(distance);
-        if pixels > 0.0 { pixels.min(MAX_PIXELS) } else { 0.0 }
+        let pixels = if pixels > 0.0 { pixels } else { 0.0 };
+        if pixels < MAX_PIXELS { pixels } else { MAX_PIXELS }
     }
 }
 
@@ -167,10 +165,12 @@ impl Cone {
         Self { radius_at_camera: height_seen.at_camera * to_corner, sin, cos }
     }
 
-    /// Whether a sphere is wholly outside it, given where its centre is along the axis and how far
-    /// from that. Nothing is outside if any number is NaN.
+    /// Whether a sphere is wholly outside it, given where its centre is along the axis, and the square
+    /// of its distance from that. Nothing is outside if any number is NaN.
     #[inline]
-    fn excludes(self, along: f32, across: f32, radius: f32) -> bool {
-        (across - self.radius_at_camera) * self.cos - along * self.sin > radius
+    fn excludes(self, along: f32, across_squared: f32, radius: f32) -> bool {
+        // The square keeps its sign, as the limit is negative behind the camera.
+        let limit = radius + along * self.sin + self.radius_at_camera * self.cos;
+        across_squared * (self.cos * self.cos) > limit * limit.abs()
     }
 }

@@ -1,8 +1,8 @@
 /* Sutler's C API. These rules hold for every function:
  *
  * Results   SUTLER_OK, or a code that sutler_error_message explains. Later versions add codes.
- * Handles   A handle is a number, and all zeros is null. Any thread can use one. A null, released
- *           or wrong handle is an error, never a crash.
+ * Handles   A handle is a number, and all zeros is null. Any thread can use one, except a
+ *           device. A null, released or wrong handle is an error, never a crash.
  * Strings   UTF-8 with a final zero. Sutler keeps no pointer to one.
  * Structs   One that is passed with its `size` can gain fields at its end: pass its sizeof. Zero
  *           is the default of every option, and `reserved` must be zero. Enumerations can gain
@@ -56,6 +56,9 @@ typedef struct sutler_asset { uint64_t id; } sutler_asset;
 typedef struct sutler_group { uint64_t id; } sutler_group;
 typedef struct sutler_stream { uint64_t id; } sutler_stream;
 typedef struct sutler_context { uint64_t id; } sutler_context;
+typedef struct sutler_device { uint64_t id; } sutler_device;
+typedef struct sutler_streamed { uint64_t id; } sutler_streamed;
+typedef struct sutler_cells { uint64_t id; } sutler_cells;
 
 /* Why this thread's last failed call failed. It lasts until the next one fails. */
 const char *sutler_error_message(void);
@@ -80,7 +83,8 @@ typedef struct sutler_options {
 /* `options` can be NULL. */
 sutler_result sutler_create(const sutler_options *options, size_t size, sutler_manager *manager);
 sutler_result sutler_start(sutler_manager manager);
-/* Fails the loads in flight. Assets and streams stay valid, and must still be released. */
+/* Fails the loads in flight, once it has no device. Other handles stay valid, and must still be
+ * released. */
 sutler_result sutler_destroy(sutler_manager manager);
 /* Call it once a frame. Events are told and reloads appear inside it. */
 sutler_result sutler_update(sutler_manager manager);
@@ -438,6 +442,161 @@ sutler_result sutler_child_value(sutler_asset asset, size_t node, size_t place,
 
 /* What a loader gave to sutler_give_custom under this `type`. */
 sutler_result sutler_read_custom(sutler_asset asset, const char *type, const void **value);
+
+/* ---- Devices: the levels of an engine's textures and meshes, by need and within a budget. ----
+ *
+ * A device belongs to the thread that created it. Only that thread can use it, or use what it
+ * streams, and its engine is called only inside those calls. The engine cannot call the device. */
+
+/* Whole rows of one level of one layer, with no padding. It can gain fields. */
+typedef struct sutler_upload {
+    const void *pixels;
+    size_t bytes, bytes_per_row; /* In a compressed format, a row is of blocks. */
+    sutler_rect rect;            /* It starts on a block, and is not rounded up to end on one. */
+    uint32_t level, layer;       /* Level 0 is the largest that the object has. */
+} sutler_upload;
+
+/* An object is the engine's own name for a texture, such as an index or a pointer. Each change of
+ * level makes a new object, and destroys the old one once the new one is whole. Any result but
+ * SUTLER_OK fails that change with SUTLER_ERROR_REFUSED, and leaves the old object in use. */
+typedef struct sutler_engine {
+    void *user;
+    /* `image` describes the object's largest level, but has no pixels, and its `levels` and `bytes`
+     * are those of the whole object. */
+    sutler_result (*create)(void *user, const char *descriptor, const sutler_image *image,
+                            uint64_t *object);
+    sutler_result (*write)(void *user, uint64_t object, const sutler_upload *upload);
+    void (*destroy)(void *user, uint64_t object);
+    /* The rest can be NULL. This copies `levels` levels of every layer from an old object into a
+     * new one. Without it, they are read and written again. */
+    sutler_result (*copy)(void *user, uint64_t to, uint32_t to_level, uint64_t from,
+                          uint32_t from_level, uint32_t levels);
+    /* Follows a run of the calls above, for an engine that submits its commands. */
+    void (*flush)(void *user);
+    /* Zero for a format that the GPU lacks, which is then decoded as by sutler_decode_image. */
+    uint32_t (*has_format)(void *user, uint32_t format);
+    /* For scenes, give both. `scene` is borrowed, and has the meshes' levels from `first_level` on,
+     * for sutler_read_attribute. Its maps name their textures' coarse levels. */
+    sutler_result (*create_scene)(void *user, const char *descriptor, sutler_asset scene,
+                                  uint32_t first_level, uint64_t *object);
+    void (*destroy_scene)(void *user, uint64_t object);
+} sutler_engine;
+
+typedef struct sutler_device_stats {
+    uint64_t streamed;     /* The assets that it streams. */
+    uint64_t bytes;        /* Of all its objects, the unfinished ones too. */
+    uint64_t wanted_bytes; /* What they would take at their wanted levels. */
+    uint64_t budget;
+    uint32_t is_settled, reserved;
+} sutler_device_stats;
+
+/* It starts with no budget, a time slice of 2 ms and no bias. */
+sutler_result sutler_device_create(sutler_manager manager, const sutler_engine *engine, size_t size,
+                                   sutler_device *device);
+/* Destroys its objects. The handles on what it streamed must still be released. */
+sutler_result sutler_device_destroy(sutler_device device);
+sutler_result sutler_device_set_budget(sutler_device device, uint64_t bytes);
+sutler_result sutler_device_set_time_slice(sutler_device device, uint32_t microseconds);
+/* Makes everything so many levels coarser or, if it is negative, finer. */
+sutler_result sutler_device_set_bias(sutler_device device, float levels);
+/* Call it once a frame, after sutler_update and the frame's sutler_device_want. */
+sutler_result sutler_device_update(sutler_device device);
+/* Blocks until everything is at its wanted level, or as near to that as the budget allows. */
+sutler_result sutler_device_settle(sutler_device device);
+/* After a lost GPU: has the old engine destroy every object, and starts again with this one. */
+sutler_result sutler_device_restore(sutler_device device, const sutler_engine *engine, size_t size);
+sutler_result sutler_device_get_stats(sutler_device device, sutler_device_stats *stats, size_t size);
+
+#define SUTLER_NO_LEVEL UINT32_MAX
+/* Levels count from 0, the finest of the whole asset. */
+typedef struct sutler_residency {
+    uint64_t bytes;
+    uint64_t revision; /* It changes with each new object. */
+    uint32_t levels;   /* Zero until the coarse ones have loaded. */
+    uint32_t coarse;   /* The first of the levels that are always kept. */
+    uint32_t wanted;
+    uint32_t resident; /* The first level of its object, or SUTLER_NO_LEVEL if it has none. */
+    sutler_result error; /* Why it, a reload of it or one of its levels could not be had. */
+    uint32_t reserved;
+} sutler_residency;
+
+/* Starts with the asset's coarse levels, and does no I/O. `kind` is "texture" or "scene". */
+sutler_result sutler_device_stream(sutler_device device, const char *kind, const char *descriptor,
+                                   sutler_streamed *streamed);
+/* Says how many pixels each covers on screen in this frame. An asset's largest report counts, and
+ * one with none for 16 updates is no longer wanted. A bad handle is an error, but the others count. */
+sutler_result sutler_device_want(sutler_device device, const sutler_streamed *streamed,
+                                 const float *pixels, size_t count);
+/* The object to draw with, until the next update, settle or restore. With none, this gives
+ * SUTLER_PENDING or the error that the asset failed with. */
+sutler_result sutler_streamed_object(sutler_streamed streamed, uint64_t *object);
+sutler_result sutler_streamed_residency(sutler_streamed streamed, sutler_residency *residency,
+                                        size_t size);
+/* Keeps this level whatever is wanted, even past the budget. SUTLER_NO_LEVEL undoes that. */
+sutler_result sutler_streamed_pin(sutler_streamed streamed, uint32_t level);
+/* Any thread and any callback can call this. An update frees an asset that has no handle left. */
+sutler_result sutler_streamed_release(sutler_streamed streamed);
+
+/* ---- Viewers and cells: sizes on screen, and places that load by distance. ---- */
+
+typedef struct sutler_bounds { float min[3], max[3]; } sutler_bounds;
+typedef struct sutler_viewer {
+    float position[3];
+    float direction[3];            /* Zero: it sees all around. */
+    float velocity[3];             /* For each second. */
+    float field_of_view;           /* From top to bottom, in radians. Zero: 60 degrees. */
+    float orthographic_height;     /* Not zero: it sees this much, with no perspective. */
+    float view_width, view_height; /* In pixels. Both zero: 1920 by 1080. */
+    float near_distance;           /* Anything nearer counts as this far. Zero: 0.1. */
+    uint32_t reserved[2];
+} sutler_viewer;
+
+/* Writes the pixels that each length covers at the nearest point of its bounds, for
+ * sutler_device_want. With NULL, the lengths are the bounds' diagonals. What is outside the view
+ * gets a quarter of its size. */
+sutler_result sutler_sizes_on_screen(const sutler_viewer *viewer, const sutler_bounds *bounds,
+                                     const float *lengths, size_t count, float *pixels);
+
+enum { SUTLER_CELL_READY = 0, SUTLER_CELL_FAILED = 1, SUTLER_CELL_DROPPED = 2 };
+/* It can gain fields. A cell that has failed holds its other assets. Only one that was told as
+ * ready or failed is told as dropped. */
+typedef struct sutler_cell_event {
+    uint64_t cell;
+    const char *message;
+    uint32_t type;
+    sutler_result error;
+} sutler_cell_event;
+typedef void (*sutler_cell_fn)(void *user, const sutler_cell_event *event);
+typedef void (*sutler_key_fn)(void *user, const char *kind, const char *descriptor);
+
+/* A cell loads when a viewer is within `range` of its bounds. A call on cells that are inside
+ * another call is an error, except from the callbacks that these calls take. */
+sutler_result sutler_cells_create(sutler_manager manager, float range, sutler_cells *cells);
+sutler_result sutler_cells_destroy(sutler_cells cells);
+sutler_result sutler_cells_set_range(sutler_cells cells, float range);
+/* How much further the viewers must go to drop a cell. It starts as a quarter of the range. */
+sutler_result sutler_cells_set_margin(sutler_cells cells, float margin);
+/* How far ahead of a moving viewer cells load. It starts as one second. */
+sutler_result sutler_cells_set_lead(sutler_cells cells, float seconds);
+/* `cell` is any number of the game's, and replaces a cell that has it. With SUTLER_CELL_COARSE, its
+ * textures and scenes load only their coarse levels, for a device to stream. */
+enum { SUTLER_CELL_COARSE = 1 };
+sutler_result sutler_cells_insert(sutler_cells cells, uint64_t cell, const sutler_bounds *bounds,
+                                  const sutler_selector *selectors, size_t count, uint32_t flags);
+sutler_result sutler_cells_remove(sutler_cells cells, uint64_t cell);
+/* Call it once a frame. `tell`, which can be NULL, hears what has happened since the last. */
+sutler_result sutler_cells_update(sutler_cells cells, const sutler_viewer *viewers, size_t count,
+                                  sutler_cell_fn tell, void *user);
+/* Both are of the cells within `distance` of a viewer. The first blocks until they have loaded or
+ * failed, and gives the nearest failure. The second counts cells, and no bytes. */
+sutler_result sutler_cells_wait(sutler_cells cells, const sutler_viewer *viewers, size_t count,
+                                float distance);
+sutler_result sutler_cells_progress(sutler_cells cells, const sutler_viewer *viewers, size_t count,
+                                    float distance, sutler_progress *progress, size_t size);
+/* Tells each asset that a cell has loaded. */
+sutler_result sutler_cells_list(sutler_cells cells, uint64_t cell, sutler_key_fn each, void *user);
+/* Loads the cells that have failed again. */
+sutler_result sutler_cells_retry(sutler_cells cells);
 
 /* ---- Loaders ----
  *

@@ -10,7 +10,10 @@ pub(crate) mod pixels;
 
 use std::ffi::{c_char, c_void};
 
-use crate::arguments::{Array, Count, Text};
+use crate::arguments::{Array, Count, Opaque, Text};
+use crate::device::engine::{
+    CopyFn, CreateFn, CreateSceneFn, DestroyFn, FlushFn, HasFormatFn, WriteFn,
+};
 use crate::entry::AssetEntry;
 use crate::handle::Handle;
 
@@ -116,6 +119,48 @@ structs! {
     sutler_value = Value {
         name: *const c_char, string: *const c_char, numbers: *const f64, count: usize, node: usize,
         number: f64, integer: i64, r#type: u32, revision: u32,
+    }
+    sutler_upload = Upload {
+        pixels: *const c_void, bytes: usize, bytes_per_row: usize, rect: Rect, level: u32, layer: u32,
+    }
+    sutler_engine = Engine {
+        user: Opaque, create: Option<CreateFn>, write: Option<WriteFn>, destroy: Option<DestroyFn>,
+        copy: Option<CopyFn>, flush: Option<FlushFn>, has_format: Option<HasFormatFn>,
+        create_scene: Option<CreateSceneFn>, destroy_scene: Option<DestroyFn>,
+    }
+    sutler_device_stats = DeviceStats {
+        streamed: u64, bytes: u64, wanted_bytes: u64, budget: u64, is_settled: u32, reserved: u32,
+    }
+    sutler_residency = Residency {
+        bytes: u64, revision: u64, levels: u32, coarse: u32, wanted: u32, resident: u32, error: i32,
+        reserved: u32,
+    }
+    sutler_bounds = Bounds { min: [f32; 3], max: [f32; 3] }
+    sutler_viewer = Viewer {
+        position: [f32; 3], direction: [f32; 3], velocity: [f32; 3], field_of_view: f32,
+        orthographic_height: f32, view_width: f32, view_height: f32, near_distance: f32,
+        reserved: [u32; 2],
+    }
+    sutler_cell_event = CellEvent { cell: u64, message: *const c_char, r#type: u32, error: i32 }
+}
+
+impl From<Bounds> for sutler::Bounds {
+    fn from(Bounds { min, max }: Bounds) -> Self {
+        Self { min, max }
+    }
+}
+
+impl From<sutler::Progress> for Progress {
+    fn from(progress: sutler::Progress) -> Self {
+        Self {
+            total: progress.total as u64,
+            loaded: progress.loaded as u64,
+            failed: progress.failed as u64,
+            total_bytes: progress.total_bytes,
+            done_bytes: progress.done_bytes,
+            fraction: progress.fraction(),
+            is_done: progress.is_done.into(),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub(crate) fn c_string(text: &str) -> CString {
 
 /// A `void *` that Sutler only hands back.
 #[repr(transparent)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Opaque(*mut c_void);
 
 // SAFETY: it is never dereferenced here, and the header says which threads call back with it.
@@ -165,6 +165,15 @@ impl<T> Count<T> {
 pub(crate) struct Array<T>(*const T);
 
 impl<T> Array<T> {
+    pub(crate) fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// For a pointer to one.
+    pub(crate) fn one(&self, name: &str) -> Result<&T> {
+        Ok(&self.items(Count::trusted(1), name)?[0])
+    }
+
     pub(crate) fn items(&self, count: Count<T>, name: &str) -> Result<&[T]> {
         Ok(match count.checked(self.0, name)? {
             0 => &[],

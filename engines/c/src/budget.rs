@@ -8,10 +8,16 @@ use crate::error::call;
 use crate::kinds;
 use crate::manager::{ManagerHandle, call_started};
 
+pub(crate) const NO_BUDGET: u64 = u64::MAX;
+
+pub(crate) fn limit(bytes: u64) -> Option<u64> {
+    (bytes != NO_BUDGET).then_some(bytes)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn sutler_set_budget(manager: ManagerHandle, kind: Text, bytes: u64) -> i32 {
     call_started(manager, |assets| {
-        let bytes = (bytes != u64::MAX).then_some(bytes);
+        let bytes = limit(bytes);
         match kind.optional("kind")? {
             Some(kind) => assets.set_any_kind_budget(kinds::named(kind)?, bytes),
             None => assets.set_budget(bytes),

@@ -15,6 +15,10 @@ use crate::manager::ManagerHandle;
 type GroupHandle = Handle<Arc<Group>>;
 handle_target!(Arc<Group>, Group);
 
+pub(crate) fn selection(assets: &Assets, selectors: &[Selector]) -> Result<Selection> {
+    selectors.iter().try_fold(Selection::new(), |so_far, selector| select(assets, so_far, selector))
+}
+
 fn select(assets: &Assets, selection: Selection, selector: &Selector) -> Result<Selection> {
     let text = selector.text.required("text")?;
     Ok(match (selector.by, selector.kind.optional("kind")?) {
@@ -37,11 +41,8 @@ extern "C" fn sutler_group_request(
 ) -> i32 {
     call(|| {
         let (out, manager) = (out.required("group")?, manager.get()?);
-        let (assets, mut selection) = (manager.assets()?, Selection::new());
-        for selector in selectors.items(count, "selectors")? {
-            selection = select(assets, selection, selector)?;
-        }
-        let group = assets.group(selection);
+        let assets = manager.assets()?;
+        let group = assets.group(selection(assets, selectors.items(count, "selectors")?)?);
         group.set_priority(Priority::new(priority));
         out.set(Handle::new(Arc::new(group))?);
         Ok(())
@@ -59,20 +60,7 @@ extern "C" fn sutler_group_progress(
     out: Versioned<Progress>,
     size: SizeOf<Progress>,
 ) -> i32 {
-    call(|| {
-        out.fill(size, || {
-            let progress = group.get()?.progress();
-            Ok(Progress {
-                total: progress.total as u64,
-                loaded: progress.loaded as u64,
-                failed: progress.failed as u64,
-                total_bytes: progress.total_bytes,
-                done_bytes: progress.done_bytes,
-                fraction: progress.fraction(),
-                is_done: progress.is_done.into(),
-            })
-        })
-    })
+    call(|| out.fill(size, || Ok(group.get()?.progress().into())))
 }
 
 #[unsafe(no_mangle)]

@@ -25,10 +25,22 @@ pub(crate) enum Tag {
     Group,
     Stream,
     Context,
+    Device,
+    Streamed,
+    Cells,
 }
 
 impl Tag {
-    const NOUNS: [&str; 5] = ["a manager", "an asset", "a group", "a stream", "a context"];
+    const NOUNS: [&str; 8] = [
+        "a manager",
+        "an asset",
+        "a group",
+        "a stream",
+        "a context",
+        "a device",
+        "a streamed asset",
+        "cells",
+    ];
 
     pub(crate) const fn first_id(self) -> u64 {
         (self as u64) << TAG_SHIFT
@@ -148,6 +160,12 @@ impl<T> Clone for Handle<T> {
 }
 
 impl<T> Copy for Handle<T> {}
+
+impl<T> PartialEq for Handle<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
 
 impl<T> Default for Handle<T> {
     fn default() -> Self {

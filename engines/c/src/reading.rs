@@ -10,4 +10,5 @@ mod value_tree;
 mod values;
 
 pub(crate) use font::Uploads;
+pub(crate) use image::Parts as ImageParts;
 pub(crate) use value_tree::ValueTree;

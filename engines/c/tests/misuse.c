@@ -8,6 +8,12 @@ static union {
     sutler_asset asset;
     sutler_group group;
     sutler_stream stream;
+    sutler_device device;
+    sutler_streamed streamed;
+    sutler_cells cells;
+    sutler_device_stats device_stats;
+    sutler_residency residency;
+    uint64_t object;
     sutler_stats stats;
     sutler_info info;
     sutler_progress progress;
@@ -49,6 +55,9 @@ static void every_call_refuses(uint64_t id) {
     sutler_group group = {id};
     sutler_stream stream = {id};
     sutler_context context = {id};
+    sutler_device device = {id};
+    sutler_streamed streamed = {id};
+    sutler_cells cells = {id};
     const sutler_result results[] = {
         sutler_start(manager), sutler_destroy(manager), sutler_update(manager),
         sutler_retry_all(manager), sutler_reload_changed(manager), sutler_low_memory(manager),
@@ -72,6 +81,19 @@ static void every_call_refuses(uint64_t id) {
         sutler_context_need(context, SUTLER_NEED_REFER, "text", "a", NULL),
         sutler_give_custom(context, "a", NULL, 0, NULL), sutler_give_bytes(context, NULL, 0),
         sutler_give_bitmap(context, NULL, 0), sutler_give_sound(context, NULL, 0),
+        sutler_device_create(manager, NULL, 0, &out.device), sutler_device_destroy(device),
+        sutler_device_set_budget(device, 0), sutler_device_set_time_slice(device, 0),
+        sutler_device_set_bias(device, 0), sutler_device_update(device), sutler_device_settle(device),
+        sutler_device_restore(device, NULL, 0), sutler_device_get_stats(device, FILL(device_stats)),
+        sutler_device_stream(device, "texture", "a", &out.streamed), sutler_device_want(device, NULL, NULL, 0),
+        sutler_streamed_object(streamed, &out.object), sutler_streamed_residency(streamed, FILL(residency)),
+        sutler_streamed_pin(streamed, 0), sutler_streamed_release(streamed),
+        sutler_cells_create(manager, 0, &out.cells), sutler_cells_destroy(cells),
+        sutler_cells_set_range(cells, 0), sutler_cells_set_margin(cells, 0), sutler_cells_set_lead(cells, 0),
+        sutler_cells_insert(cells, 0, NULL, NULL, 0, 0), sutler_cells_remove(cells, 0),
+        sutler_cells_update(cells, NULL, 0, NULL, NULL), sutler_cells_wait(cells, NULL, 0, 0),
+        sutler_cells_progress(cells, NULL, 0, 0, FILL(progress)), sutler_cells_list(cells, 0, NULL, NULL),
+        sutler_cells_retry(cells),
     };
     for (size_t place = 0; place < sizeof results / sizeof *results; place++)
         CHECK(results[place] == SUTLER_ERROR_BAD_HANDLE);

@@ -63,4 +63,6 @@ numbers! {
     }
     u32, "VALUE_" { NULL = 0, BOOL = 1, NUMBER = 2, STRING = 3, LIST = 4, MAP = 5 }
     u32, "NEED_" { HOLD = 0, CONSUME = 1, START = 2, REFER = 3 }
+    u32, "" { NO_LEVEL = 0xffff_ffff }
+    u32, "" { CELL_READY = 0, CELL_FAILED = 1, CELL_DROPPED = 2, CELL_COARSE = 1 }
 }

@@ -16,7 +16,7 @@ use crate::manager::ManagerHandle;
 const KINDS: &[&str] = &[Bitmap::NAME, Texture::NAME];
 
 /// What a bitmap and a texture have in common.
-struct Parts<'a> {
+pub(crate) struct Parts<'a> {
     surface: Surface<'a>,
     levels: u32,
     shape: Shape,
@@ -29,11 +29,7 @@ impl<'a> Parts<'a> {
     fn of(value: &'a AnyValue, level: u32, layer: u32) -> Option<Result<Self>> {
         let (surface, levels, shape, role, flags) =
             if let Some(it) = value.downcast_ref::<Texture>() {
-                let flags = flag(it.color_space() == ColorSpace::Srgb, IMAGE_SRGB)
-                    | flag(it.filter() == Filter::Pixel, IMAGE_PIXEL_FILTER)
-                    | flag(it.wrap() == Wrap::Repeat, IMAGE_REPEAT)
-                    | flag(it.wrap() == Wrap::Mirror, IMAGE_MIRROR);
-                (it.surface(level, layer), it.levels(), it.shape(), it.role(), flags)
+                (it.surface(level, layer), it.levels(), it.shape(), it.role(), flags_of(it))
             } else {
                 let it = value.downcast_ref::<Bitmap>()?;
                 let flags = flag(it.color_space() == Some(ColorSpace::Srgb), IMAGE_SRGB);
@@ -44,7 +40,18 @@ impl<'a> Parts<'a> {
         Some(surface.map(|surface| Self { surface, levels, shape, role, flags }))
     }
 
-    fn describe(&self, revision: u32) -> Image {
+    /// Of its largest level's first layer.
+    pub(crate) fn of_texture(texture: &'a Texture) -> Self {
+        Self {
+            surface: texture.surface(0, 0).expect("a texture has a level"),
+            levels: texture.levels(),
+            shape: texture.shape(),
+            role: texture.role(),
+            flags: flags_of(texture),
+        }
+    }
+
+    pub(crate) fn describe(&self, revision: u32) -> Image {
         let (surface, shape) = (self.surface, self.shape);
         let [block_width, block_height] = surface.format().block_size();
         let is_array = matches!(shape, Shape::Array(_) | Shape::CubeArray(_));
@@ -72,7 +79,24 @@ impl<'a> Parts<'a> {
         }
     }
 
-    fn fallback(&self) -> Fallback {
+    /// As it is once it is decoded to its [fallback](Self::fallback), but with no pixels.
+    pub(crate) fn describe_decoded(&self, revision: u32) -> Image {
+        let (fallback, surface) = (self.fallback(), self.surface);
+        let bytes_per_row = surface.width() as usize * fallback.pixel_len();
+        Image {
+            pixels: std::ptr::null(),
+            bytes: bytes_per_row * surface.height() as usize,
+            bytes_per_row,
+            format: FALLBACKS.number(fallback),
+            sampling: SAMPLINGS.number(fallback.sampling(surface.sampling())),
+            block_width: 1,
+            block_height: 1,
+            block_bytes: fallback.pixel_len() as u32,
+            ..self.describe(revision)
+        }
+    }
+
+    pub(crate) fn fallback(&self) -> Fallback {
         let is_srgb = self.flags & IMAGE_SRGB != 0;
         let color_space = if is_srgb { ColorSpace::Srgb } else { ColorSpace::Linear };
         Fallback::narrowest(self.surface.format(), self.surface.sampling(), color_space)
@@ -90,6 +114,13 @@ fn unlocked<R>(
         Parts::of(&view.value, 0, 0).map(|_| (view.value.clone(), view.revision))
     })?;
     work(Parts::of(&value, level, layer).expect("it was an image just now")?, revision)
+}
+
+fn flags_of(texture: &Texture) -> u32 {
+    flag(texture.color_space() == ColorSpace::Srgb, IMAGE_SRGB)
+        | flag(texture.filter() == Filter::Pixel, IMAGE_PIXEL_FILTER)
+        | flag(texture.wrap() == Wrap::Repeat, IMAGE_REPEAT)
+        | flag(texture.wrap() == Wrap::Mirror, IMAGE_MIRROR)
 }
 
 fn flag(is_set: bool, bit: u32) -> u32 {
@@ -139,22 +170,11 @@ extern "C" fn sutler_decode_image(
     size: SizeOf<Image>,
 ) -> i32 {
     let decode = |parts: Parts<'_>, revision| {
-        let (fallback, surface, pixels) = (parts.fallback(), parts.surface, buffer.address());
+        let pixels = buffer.address();
         if !pixels.is_null() {
-            buffer.write(capacity, "buffer", &fallback.decode(&surface)?)?;
+            buffer.write(capacity, "buffer", &parts.fallback().decode(&parts.surface)?)?;
         }
-        let bytes_per_row = surface.width() as usize * fallback.pixel_len();
-        Ok(Image {
-            pixels: pixels.cast(),
-            bytes: bytes_per_row * surface.height() as usize,
-            bytes_per_row,
-            format: FALLBACKS.number(fallback),
-            sampling: SAMPLINGS.number(fallback.sampling(surface.sampling())),
-            block_width: 1,
-            block_height: 1,
-            block_bytes: fallback.pixel_len() as u32,
-            ..parts.describe(revision)
-        })
+        Ok(Image { pixels: pixels.cast(), ..parts.describe_decoded(revision) })
     };
     call(|| image.fill(size, || unlocked(asset, level, layer, decode)))
 }
