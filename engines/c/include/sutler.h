@@ -462,7 +462,7 @@ typedef struct sutler_upload {
 typedef struct sutler_engine {
     void *user;
     /* `image` describes the object's largest level, but has no pixels, and its `levels` and `bytes`
-     * are those of the whole object. */
+     * are those of the whole object. `descriptor` is that of the asset's coarse levels. */
     sutler_result (*create)(void *user, const char *descriptor, const sutler_image *image,
                             uint64_t *object);
     sutler_result (*write)(void *user, uint64_t object, const sutler_upload *upload);

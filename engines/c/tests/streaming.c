@@ -179,7 +179,7 @@ static sutler_result create_scene(void *user, const char *descriptor, sutler_ass
                                   uint32_t first_level, uint64_t *object) {
     sutler_attribute positions;
     sutler_value mesh;
-    CHECK(SAME(descriptor, "rock.obj"));
+    CHECK(SAME(descriptor, "rock.obj{Levels=coarse}"));
     OK(sutler_find_value(scene, 0, "nodes/0/mesh", &mesh, sizeof mesh));
     OK(sutler_read_attribute(scene, (size_t)mesh.integer, first_level, 0, SUTLER_ATTRIBUTE_POSITION,
                              &positions, sizeof positions));
