@@ -2,20 +2,15 @@
 
 mod orbit;
 mod renderer;
-mod window;
+mod viewer;
 
 use std::path::PathBuf;
 
 use clap::Parser;
+use example_window::Result;
 use sutler::Assets;
-use winit::application::ApplicationHandler;
-use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, EventLoop};
 
-use orbit::Orbit;
-use window::Viewer;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use viewer::Viewer;
 
 #[derive(Parser)]
 struct Options {
@@ -23,12 +18,6 @@ struct Options {
     source: PathBuf,
     /// A glTF, FBX, COLLADA, OBJ, DirectX or model XML file in it
     scene: String,
-}
-
-struct App {
-    assets: Assets,
-    scene: String,
-    viewer: Option<Result<Viewer>>,
 }
 
 fn main() {
@@ -41,33 +30,5 @@ fn main() {
 fn run(Options { source, scene }: Options) -> Result<()> {
     let assets = Assets::builder().source(source).watch(true).build()?;
     assets.set_project_setting("vertices", renderer::VERTICES)?;
-    let mut app = App { assets, scene, viewer: None };
-    EventLoop::new()?.run_app(&mut app)?;
-    app.viewer.transpose().map(drop)
-}
-
-impl ApplicationHandler for App {
-    fn resumed(&mut self, events: &ActiveEventLoop) {
-        if self
-            .viewer
-            .get_or_insert_with(|| Viewer::open(events, &self.assets, &self.scene))
-            .is_err()
-        {
-            events.exit();
-        }
-    }
-
-    fn window_event(
-        &mut self,
-        events: &ActiveEventLoop,
-        _: winit::window::WindowId,
-        event: WindowEvent,
-    ) {
-        match (&mut self.viewer, event) {
-            (_, WindowEvent::CloseRequested) => events.exit(),
-            (Some(Ok(viewer)), WindowEvent::RedrawRequested) => viewer.draw(),
-            (Some(Ok(viewer)), event) => viewer.orbit.follow(&event),
-            _ => {}
-        }
-    }
+    example_window::run(&scene, |graphics| Ok(Viewer::new(graphics, &assets, &scene)))
 }

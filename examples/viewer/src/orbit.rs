@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
+use example_window::event::{MouseScrollDelta, WindowEvent};
 use glam::camera::rh::{proj::directx, view};
 use glam::{EulerRot, Mat4, Quat, Vec2, Vec3};
-use winit::event::{MouseScrollDelta, WindowEvent};
 
 pub(crate) struct Orbit {
     angles: Vec2,

@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
+use example_window::Graphics;
 use glam::{Mat3, Mat4, Vec3};
 use sutler::Device;
 use sutler::scene::{Alpha, Map, Role};
 use sutler_wgpu::{BufferLayouts, GpuScene, Wgpu};
-use wgpu::util::DeviceExt;
 
-use crate::Orbit;
-
-pub(crate) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+use crate::orbit::Orbit;
 
 /// Four columns into clip space, three that turn normals, the colour, the options and what scales
 /// texture coordinates.
@@ -20,60 +18,21 @@ type Instance = [[f32; 4]; 10];
 pub(crate) const VERTICES: &str = "quantized position+normal+uv";
 
 pub(crate) struct Renderer {
-    device: wgpu::Device,
+    graphics: Graphics,
     pipeline: wgpu::RenderPipeline,
     /// A map has its own way to wrap, so it needs its own bind group.
     maps: HashMap<(wgpu::TextureView, wgpu::Sampler), wgpu::BindGroup>,
 }
 
 impl Renderer {
-    pub(crate) fn new(device: &wgpu::Device, engine: &Wgpu, format: wgpu::TextureFormat) -> Self {
-        let module = &device.create_shader_module(wgpu::include_wgsl!("model.wgsl"));
-        let attributes: Vec<_> = (0..10)
-            .map(|at| wgpu::VertexAttribute {
-                format: wgpu::VertexFormat::Float32x4,
-                offset: u64::from(at) * 16,
-                shader_location: at + 3,
-            })
-            .collect();
-        let instances = wgpu::VertexBufferLayout {
-            array_stride: size_of::<Instance>() as u64,
-            step_mode: wgpu::VertexStepMode::Instance,
-            attributes: &attributes,
-        };
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(&engine.texture_layout(wgpu::TextureViewDimension::D2))],
-            ..Default::default()
-        });
+    pub(crate) fn new(graphics: &Graphics, engine: &Wgpu) -> Self {
         let vertices = BufferLayouts::of(&VERTICES.parse().expect("it is a layout"));
-        let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: Some(&layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[vertices.buffers(), vec![Some(instances)]].concat(),
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: Some(wgpu::DepthStencilState {
-                format: DEPTH,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(wgpu::CompareFunction::Less),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
-        Self { device: device.clone(), pipeline, maps: HashMap::new() }
+        let pipeline = graphics.pipeline::<10>(
+            wgpu::include_wgsl!("model.wgsl"),
+            &[Some(&engine.texture_layout(wgpu::TextureViewDimension::D2))],
+            &vertices.buffers(),
+        );
+        Self { graphics: graphics.clone(), pipeline, maps: HashMap::new() }
     }
 
     /// Nodes follow the first clip. Skins stay at rest.
@@ -138,17 +97,7 @@ impl Renderer {
         if draws.is_empty() {
             return;
         }
-        let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
-        pass.set_vertex_buffer(
-            1,
-            self.device
-                .create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                    label: None,
-                    contents,
-                    usage,
-                })
-                .slice(..),
-        );
+        pass.set_vertex_buffer(1, self.graphics.instances(&instances).slice(..));
         pass.set_pipeline(&self.pipeline);
         for ((mesh, map), instance) in draws.iter().zip(0..) {
             pass.set_bind_group(0, map, &[]);
