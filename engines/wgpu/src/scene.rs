@@ -137,4 +137,9 @@ impl UploadLevels<Scene> for Wgpu {
     fn shrink(&mut self, old: &GpuScene, first: u32) -> LoadResult<GpuScene> {
         Ok(GpuScene::new(Arc::new(old.scene.outline_from(first)), Some(old)))
     }
+
+    /// wgpu keeps a copy of what was written until the next submission.
+    fn flush(&mut self) {
+        self.queue.submit([]);
+    }
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde_json::json;
 use sutler::{
-    Assets, Device, LoadResult, Scene, Streamable, StreamedScene, Texture, Upload, UploadLevels,
-    Uploading,
+    Device, LoadResult, Scene, Streamable, StreamedScene, Texture, Upload, UploadLevels, Uploading,
 };
 
 use crate::lods::model::*;
@@ -93,7 +92,7 @@ fn each_texture_is_as_sharp_as_its_density_on_screen_needs() {
 fn a_node_streams_alone_and_leaves_nothing_fine_in_main_memory() {
     let studio = town(96);
     _ = studio.build();
-    let assets = Assets::builder().threads(0).source(studio.at("game.pak")).build().unwrap();
+    let assets = studio.shipped();
     let mut device = Device::new(&assets, Engine);
     let mut tower = StreamedScene::new(&device, "town.glb#Tower");
     assert_eq!(widths(&mut device, &mut tower, 1.0), [32]);
@@ -104,6 +103,18 @@ fn a_node_streams_alone_and_leaves_nothing_fine_in_main_memory() {
     assert_eq!(device.stats().streamed, 2);
     let (in_memory, on_device) = (assets.stats().asset_bytes, device.stats().streamed_bytes);
     assert!(in_memory < on_device / 4, "{in_memory} of {on_device}");
+}
+
+#[test]
+fn a_scene_from_a_folder_keeps_neither_its_parse_nor_its_images() {
+    let studio = town(64);
+    let assets = studio.open(&["assets"]);
+    let mut device = Device::new(&assets, Engine);
+    let mut town = StreamedScene::new(&device, "town.glb");
+    assert_eq!(widths(&mut device, &mut town, 1e5), [128, 256]);
+    assets.clean_up();
+    let (in_memory, of_coarse_textures) = (assets.stats().asset_bytes, 2 * 32 * 32 * 4);
+    assert!(in_memory < 3 * of_coarse_textures, "{in_memory}");
 }
 
 #[test]

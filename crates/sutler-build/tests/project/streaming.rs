@@ -154,3 +154,28 @@ fn a_familys_pack_is_a_release_for_players_who_install() {
     let format = bitmap(&site.studio.open(&["install"]), "a.png").format();
     assert!(format.to_string().to_lowercase().starts_with("astc"), "{format}");
 }
+
+#[test]
+fn a_stream_fetches_only_the_level_of_detail_that_is_loaded() {
+    let site = Site::new("");
+    site.studio.save("town.glb", crate::scene_levels::town(200).bytes("assets/town.glb"));
+    site.studio.save("hut.png", png(4, 4, 1)).save("tower.png", png(4, 4, 2));
+    _ = site.publish(&["game.pak"]);
+    let file = site.studio.shipped().tree().file("town.glb").unwrap();
+    let parts = file.variant("scene_file").unwrap().unwrap().parts();
+    let sizes = Vec::from_iter(parts.iter().map(|part| part.end - part.start));
+    let &[clips, finest, second, .., head] = &sizes[..] else { panic!("{sizes:?}") };
+    let cases =
+        [("Lod=1", second), ("Levels=1..2", second), ("Levels=coarse", 0), ("Lod=0", finest)];
+    for (flag, level) in cases {
+        let cache = tempfile::tempdir().unwrap();
+        let remote = Remote::open(site.channel(), cache.path(), 1 << 30).wait().unwrap();
+        let assets = Assets::builder().mount(remote).build().unwrap();
+        let _textures = ["hut.png", "tower.png"].map(|key| bitmap(&assets, key));
+        site.server.take_counts();
+        assets.load::<sutler::Scene>(format!("town.glb{{{flag}}}")).unwrap();
+        let (sent, wanted) = (site.server.take_counts().1, clips + level + head);
+        eprintln!("{flag}: {sent} for {wanted} of {sizes:?}");
+        assert!(sent <= wanted * 6 / 5, "{flag}: {sent} for {wanted} of {sizes:?}");
+    }
+}
