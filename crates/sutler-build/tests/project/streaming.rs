@@ -175,7 +175,6 @@ fn a_stream_fetches_only_the_level_of_detail_that_is_loaded() {
         site.server.take_counts();
         assets.load::<sutler::Scene>(format!("town.glb{{{flag}}}")).unwrap();
         let (sent, wanted) = (site.server.take_counts().1, clips + level + head);
-        eprintln!("{flag}: {sent} for {wanted} of {sizes:?}");
         assert!(sent <= wanted * 6 / 5, "{flag}: {sent} for {wanted} of {sizes:?}");
     }
 }
