@@ -14,6 +14,7 @@ mod gpu;
 mod ktx2_file;
 mod loading;
 mod null;
+mod places;
 mod prepare;
 mod suites;
 mod world;
@@ -48,6 +49,8 @@ enum Command {
     Compare(suites::Options),
     /// Does one run, and prints its figures as JSON
     Measure(Measure),
+    /// Times a viewer and 100,000 cells, which need no data
+    Places,
 }
 
 #[derive(Args)]
@@ -94,6 +97,7 @@ fn main() -> ExitCode {
             prepare::run(&Data::at(&data), &game, &sutler, zstd_level);
         }
         Command::Compare(options) => return suites::run(&options),
+        Command::Places => places::print_all(),
         #[cfg(feature = "wgpu")]
         Command::Measure(measure) if measure.wgpu => {
             println!("{}", serde_json::json!(measure.on(gpu::Gpu::new())));
