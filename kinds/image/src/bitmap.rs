@@ -2,6 +2,7 @@
 //!
 //! A bitmap is never empty, and each of its buffers is exactly as long as its size and format say.
 
+mod level_read;
 mod levels;
 mod metadata;
 
@@ -17,9 +18,10 @@ use sutler_core::{Facts, Picture};
 
 use crate::formats::{BUILT_IN, ImageNotes, detect};
 use crate::{ColorSpace, ImageRole, PixelFormat, Sampling};
+pub(crate) use level_read::LevelRead;
 #[cfg(feature = "texture")]
 pub(crate) use levels::WantedLevels;
-pub(crate) use levels::{COARSE_SIZE, LEVEL_FLAGS, LevelRead, Whole, select as select_levels};
+pub(crate) use levels::{COARSE_SIZE, LEVEL_FLAGS, Whole, select as select_levels};
 use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
@@ -380,7 +382,7 @@ impl Bitmap {
             *valid = ALL_LEVELS;
         }
         let kept = Self { surfaces, metadata, notes: None, basis_file: None, ..*self };
-        Ok(kept.as_part_of(Whole { levels, ..self.whole() }))
+        Ok(kept.into_part_of(Whole { levels, ..self.whole() }))
     }
 
     /// The same pixels in a format without blocks.

@@ -16,15 +16,14 @@ fn cooked_form(studio: &Studio, path: &str) -> Vec<u8> {
 fn packed_blocks_lie_in_the_pack_as_they_are() {
     let studio = Studio::new();
     studio.save("wall.png", photo_png(256, 1)).rules(COLOR);
-    // Under `web`, the pack's own zstd may still take the short streams that packing has left.
-    for profile in ["desktop", "android"] {
+    for profile in ["android", "desktop"] {
         _ = studio.build_for(profile);
-        let (form, pack) = (cooked_form(&studio, "wall.png"), studio.bytes("game.pak"));
-        assert!(form.len() < stored(&bitmap(&studio.shipped(), "wall.png")).len(), "{profile}");
-        // Its head lies apart, with those of other files.
-        let start = &form[..form.len() / 2];
-        assert!(pack.windows(start.len()).any(|bytes| bytes == start), "{profile}");
+        let blocks = stored(&bitmap(&studio.shipped(), "wall.png"));
+        assert!(cooked_form(&studio, "wall.png").len() < blocks.len(), "{profile}");
     }
+    // This is one block of the pack, within the largest level. The pack may compress shorter ones.
+    let start = &cooked_form(&studio, "wall.png")[..16 << 10];
+    assert!(studio.bytes("game.pak").windows(start.len()).any(|bytes| bytes == start));
 }
 
 /// A pack's checksums stop accidents, so these are what a mod could hold.

@@ -9,7 +9,7 @@ use crate::photos::*;
 const PACK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/project/stored/images-3.pak");
 
 /// What every image in the pack has in its red channel.
-fn red(x: u32, y: u32) -> u8 {
+pub(crate) fn red(x: u32, y: u32) -> u8 {
     let (x, y) = (x % 64, y % 64);
     (40 + 2 * x.abs_diff(24) + y + if (x / 10 + y / 14) % 2 == 0 { 24 } else { 0 }) as u8
 }
@@ -19,7 +19,7 @@ fn open(family: GpuFamily) -> Assets {
 }
 
 #[track_caller]
-fn assert_shows_red(bitmap: &sutler::Bitmap, case: &str) {
+pub(crate) fn assert_shows_red(bitmap: &sutler::Bitmap, case: &str) {
     let (pixels, width) = (bitmap.to_rgba8(), bitmap.width());
     let errors = pixels
         .iter()

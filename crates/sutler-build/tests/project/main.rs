@@ -19,6 +19,7 @@ mod equivalence;
 mod families;
 mod foreign_formats;
 mod format_3;
+mod format_4;
 mod image_formats;
 mod images;
 mod incremental;

@@ -148,6 +148,18 @@ fn the_levels_of_an_image_that_two_models_embed_are_shared() {
     }
 }
 
+#[test]
+fn a_flag_for_levels_is_cooked_into_no_form_of_its_own() {
+    let studio = Studio::new();
+    studio.save("rock.png", photo_png(72, 1));
+    _ = studio
+        .rules("profile = 'desktop'\n[[rule]]\nfiles = '*.png'\nalso_cook = ['{MaxSize=20}']")
+        .build();
+    let file = studio.shipped().tree().file("rock.png").unwrap();
+    assert_eq!((file.variants().unwrap().len(), file.has_source()), (1, false));
+    assert_eq!(bitmap(&studio.shipped(), "rock.png{MaxSize=20}").width(), 18);
+}
+
 /// Images of several sizes and roles, which get different formats.
 fn varied_images() -> Studio {
     let studio = Studio::new();
@@ -198,16 +210,15 @@ fn assert_parts_are_of_the_whole(case: &str, seed: u64, open: impl Fn() -> Asset
         let range = start..start + random.u32(1..6);
         let is_coarse = random.bool();
         let levels = if is_coarse { "coarse".into() } else { format!("{range:?}") };
-        let max_size =
-            (random.u8(..3) == 0 && !flags.contains("NoMips")).then(|| random.u32(1..90));
+        let whole = wholes.load::<Texture>(format!("{body}{{{flags}}}"));
+        // Without mips, `MaxSize` gives a level that the whole does not have.
+        let has_mips = whole.as_ref().is_ok_and(|whole| whole.read().levels() > 1);
+        let max_size = (random.u8(..3) == 0 && has_mips).then(|| random.u32(1..90));
         let limit = max_size.map_or(String::new(), |max_size| format!("MaxSize={max_size}"));
         let key = format!("{body}{{{flags};Levels={levels};{limit}}}");
         let case = format!("{key} with {case}");
 
-        let (whole, part) = match (
-            wholes.load::<Texture>(format!("{body}{{{flags}}}")),
-            parts.load::<Texture>(&key),
-        ) {
+        let (whole, part) = match (whole, parts.load::<Texture>(&key)) {
             (Ok(whole), Ok(part)) => (whole.snapshot(), part.snapshot()),
             (whole, part) => {
                 let [whole, part] =
@@ -250,9 +261,9 @@ fn any_levels_from_a_pack_are_those_of_the_whole_texture() {
         "",
         "profile = 'android'",
         "profile = 'desktop'\nmax_size = 40",
-        "profile = 'desktop'\nalso_cook = ['{Linear}']",
+        "profile = 'desktop'\n[[rule]]\nfiles = '*.png'\nalso_cook = ['{Linear}']",
         "mips = 'none'",
-        "atlas = 'all'",
+        "[[rule]]\nfiles = '*.png'\natlas = 'all'",
     ];
     for (seed, rules) in (0..).zip(ENCODINGS.iter().chain(&others)) {
         _ = studio.rules(rules).build();

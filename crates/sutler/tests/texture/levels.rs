@@ -1,6 +1,10 @@
 //! The flags `Levels` and `MaxSize`, on source files.
 
-use sutler::{Assets, Bitmap, Builder, ErrorKind, PixelFormat, Status, Streamable, Texture};
+use sutler::vfs::Memory;
+use sutler::{
+    Assets, Bitmap, Builder, CookContext, CookStep, ErrorKind, LoadResult, PixelFormat, Status,
+    Streamable, Texture,
+};
 
 use crate::containers::dx10;
 use crate::{builder, image, load};
@@ -99,6 +103,41 @@ fn a_wrap_is_given_every_level() {
         let part = load(&builder.build().unwrap(), "short.dds{Levels=1..2}");
         assert_eq!((part.width(), part.levels()), (64, 1));
     }
+}
+
+#[test]
+fn a_step_is_given_every_level() {
+    struct Invert;
+    impl CookStep for Invert {
+        type Asset = Bitmap;
+        type Settings = ();
+        const NAME: &'static str = "invert";
+        const VERSION: u32 = 1;
+
+        fn run(
+            &self,
+            bitmap: Bitmap,
+            (): &(),
+            context: &mut CookContext<'_>,
+        ) -> LoadResult<Bitmap> {
+            assert_eq!(bitmap.levels(), 3);
+            Ok(bitmap.map_pixels(context.pool(), |texel| texel.map(|value| 1.0 - value))?)
+        }
+    }
+    let [whole, part] = ["short.dds", "short.dds{Levels=2..5}"]
+        .map(|key| load(&files().step(Invert).build().unwrap(), key));
+    assert_eq!(pixels(&part), pixels(&whole)[2..5]);
+}
+
+#[test]
+fn some_levels_reload_when_their_file_changes() {
+    let memory = Memory::new("test");
+    memory.insert("a.dds", noise(64, 64)).unwrap();
+    let assets = Assets::builder().mount(memory.clone()).threads(0).build().unwrap();
+    let small = assets.load::<Texture>("a.dds{MaxSize=16}").unwrap();
+    memory.insert("a.dds", noise(128, 64)).unwrap();
+    assets.reload_changed();
+    assert_eq!(small.read().original_size(), [128, 64]);
 }
 
 #[test]

@@ -1,20 +1,20 @@
 //! The flags `Levels` and `MaxSize`, which ask for only some of an image's mip levels.
 //!
-//! A loader may read just those, or give the whole image. [`select`] stands in front of all the
+//! A loader may [read just those](super::LevelRead), or give the whole image. [`select`] stands in front of all the
 //! loaders, and leaves out whatever they gave beyond what was asked for. `MaxSize` comes first: the
 //! levels that it keeps are the whole image that `Levels` counts in.
 
 use std::ops::Range;
 
-use sutler_core::{Buffer, Context, Error, ErrorKind, Levels, LoadResult, Next, Pool, Result};
+use sutler_core::{Context, Error, ErrorKind, Levels, LoadResult, Next, Pool, Result};
 
-use super::{Bitmap, Metadata, Shape, full_level_count, level_size};
+use super::{Bitmap, Shape, full_level_count, level_size};
 use crate::PixelFormat;
 
 /// The longer side of the finest coarse level.
 pub(crate) const COARSE_SIZE: u32 = 32;
 
-const MAX_SIZE: &str = "MaxSize";
+pub(super) const MAX_SIZE: &str = "MaxSize";
 /// On a bitmap that a texture is made from. It is given as it was read, as the texture may need
 /// all of it, and leaves levels out itself.
 const FOR_TEXTURE: &str = "ForTexture";
@@ -64,7 +64,7 @@ impl Whole {
         !shape.is_volume() && (format.is_compressed() || self.is_complete())
     }
 
-    fn without_largest(self, count: u32) -> Self {
+    pub(super) fn without_largest(self, count: u32) -> Self {
         let first_level = self.first_level.saturating_sub(count);
         Self { size: self.size_of(count), levels: self.levels - count, first_level }
     }
@@ -106,7 +106,7 @@ impl WantedLevels {
         self.max_size.map_or(0, |max_size| whole.level_within(max_size))
     }
 
-    fn among(&self, whole: Whole) -> Range<u32> {
+    pub(super) fn among(&self, whole: Whole) -> Range<u32> {
         let skipped = self.too_large(whole);
         let rest = whole.without_largest(skipped);
         let levels = match &self.levels {
@@ -124,6 +124,18 @@ impl WantedLevels {
             || self.too_large(whole) == 0 && self.among(whole) == bitmap.level_range()
     }
 
+    /// Shrinks pixels whose every level is over `MaxSize`.
+    #[cfg(feature = "texture")]
+    fn with_level_that_fits(&self, bitmap: Bitmap, context: &mut Context<'_>) -> Result<Bitmap> {
+        let smallest = bitmap.whole().longer_side(bitmap.whole_levels() - 1);
+        match self.max_size {
+            Some(max_size) if smallest > max_size && !bitmap.format.is_compressed() => {
+                crate::texture::shrink_to(max_size, bitmap, context)
+            }
+            _ => Ok(bitmap),
+        }
+    }
+
     /// Leaves out the bitmap's other levels.
     pub(crate) fn select(&self, bitmap: Bitmap, pool: &Pool) -> Result<Bitmap> {
         if self.are_those_of(&bitmap) {
@@ -139,103 +151,7 @@ impl WantedLevels {
         let mut part = bitmap.only_levels(kept, pool)?;
         let skipped = self.too_large(whole);
         part.metadata.skip_levels(skipped);
-        Ok(part.as_part_of(whole.without_largest(skipped)))
-    }
-}
-
-/// Which of a stored image's levels a loader is to read.
-pub(crate) struct LevelRead {
-    stored: Whole,
-    format: PixelFormat,
-    shape: Shape,
-    /// How many the setting `max_size` leaves out.
-    shrunk_by: u32,
-    levels: Range<u32>,
-}
-
-impl LevelRead {
-    /// Whether the load may do with only some levels. A game's wrap is always given them all.
-    pub(crate) fn is_asked_for(context: &Context<'_>) -> bool {
-        [Levels::FLAG, MAX_SIZE].iter().any(|name| context.flag(name).is_some())
-            && !context.is_wrapped::<Bitmap>()
-    }
-
-    pub(crate) fn whole(size: [u32; 2], format: PixelFormat, shape: Shape, levels: u32) -> Self {
-        Self { stored: Whole::new(size, levels), format, shape, shrunk_by: 0, levels: 0..levels }
-    }
-
-    /// For a source file, which the game's steps must be given whole.
-    #[cfg(any(feature = "dds", feature = "ktx2"))]
-    pub(crate) fn of_source(
-        context: &mut Context<'_>,
-        size: [u32; 2],
-        format: PixelFormat,
-        shape: Shape,
-        levels: u32,
-    ) -> Result<Self> {
-        let all = Self::whole(size, format, shape, levels);
-        if context.has_steps::<Bitmap>() { Ok(all) } else { all.narrow(context) }
-    }
-
-    /// Leaves out the levels that the load can do without. It must have read from its file, whose
-    /// settings this goes by.
-    pub(crate) fn narrow(self, context: &mut Context<'_>) -> Result<Self> {
-        if !self.stored.is_divisible(self.format, self.shape) || !Self::is_asked_for(context) {
-            return Ok(self);
-        }
-        #[cfg(feature = "texture")]
-        let max_size = crate::texture::max_size_of_load(context);
-        #[cfg(not(feature = "texture"))]
-        let max_size = None;
-        let shrunk_by = max_size.map_or(0, |max_size| self.stored.level_within(max_size));
-        if shrunk_by > 0 && !self.format.is_compressed() {
-            // Shrinking averages such pixels again if they were made for another use.
-            return Ok(self);
-        }
-        let levels = WantedLevels::of_load(context)?.among(self.stored.without_largest(shrunk_by));
-        Ok(Self { shrunk_by, levels: levels.start + shrunk_by..levels.end + shrunk_by, ..self })
-    }
-
-    /// The same levels, for surfaces that are yet to be converted from this format.
-    #[cfg(any(feature = "dds", feature = "ktx2"))]
-    pub(crate) fn in_format(self, format: PixelFormat) -> Self {
-        Self { format, ..self }
-    }
-
-    /// Numbered as they are stored.
-    pub(crate) fn levels(&self) -> Range<u32> {
-        self.levels.clone()
-    }
-
-    pub(crate) fn is_whole(&self) -> bool {
-        self.levels == (0..self.stored.levels)
-    }
-
-    /// Makes the bitmap from those levels of the first layer, then of the second, and so on.
-    #[cfg(any(feature = "dds", feature = "ktx2"))]
-    pub(crate) fn bitmap(&self, surfaces: impl IntoIterator<Item = Buffer>) -> Result<Bitmap> {
-        self.bitmap_with(Metadata::new(self.stored.size), surfaces)
-    }
-
-    /// The same, given the metadata of all that is stored.
-    pub(crate) fn bitmap_with(
-        &self,
-        mut metadata: Metadata,
-        surfaces: impl IntoIterator<Item = Buffer>,
-    ) -> Result<Bitmap> {
-        // A side of 0 is left for the bitmap to refuse.
-        let [width, height] = match self.levels.start {
-            0 => self.stored.size,
-            level => self.stored.size_of(level),
-        };
-        let bitmap = Bitmap::from_surfaces(width, height, self.format, self.shape, surfaces)?;
-        metadata.skip_levels(self.shrunk_by);
-        let bitmap = Bitmap { metadata, ..bitmap };
-        if self.is_whole() {
-            return Ok(bitmap);
-        }
-        let whole = Whole { first_level: self.levels.start, ..self.stored };
-        Ok(bitmap.as_part_of(whole.without_largest(self.shrunk_by)))
+        Ok(part.into_part_of(whole.without_largest(skipped)))
     }
 }
 
@@ -264,7 +180,7 @@ impl Bitmap {
         self.first_level()..self.first_level() + self.levels()
     }
 
-    pub(crate) fn as_part_of(self, whole: Whole) -> Self {
+    pub(crate) fn into_part_of(self, whole: Whole) -> Self {
         Self { whole: (whole.levels > self.levels()).then_some(whole), ..self }
     }
 
@@ -294,21 +210,7 @@ pub(crate) fn select(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     if is_for_texture {
         return Ok(bitmap);
     }
+    #[cfg(feature = "texture")]
     let bitmap = wanted.with_level_that_fits(bitmap, context)?;
     Ok(wanted.select(bitmap, context.pool())?)
-}
-
-impl WantedLevels {
-    /// Shrinks pixels whose every level is over `MaxSize`.
-    #[cfg_attr(not(feature = "texture"), expect(unused_variables))]
-    fn with_level_that_fits(&self, bitmap: Bitmap, context: &mut Context<'_>) -> Result<Bitmap> {
-        let whole = bitmap.whole();
-        match self.max_size.filter(|&max_size| whole.longer_side(whole.levels - 1) > max_size) {
-            #[cfg(feature = "texture")]
-            Some(max_size) if !bitmap.format.is_compressed() => {
-                crate::texture::shrink_to(max_size, bitmap, context)
-            }
-            _ => Ok(bitmap),
-        }
-    }
 }
