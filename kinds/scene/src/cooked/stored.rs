@@ -102,7 +102,7 @@ impl StoredGeometries {
         layout: &VertexLayout,
     ) -> (GeometrySize, [f32; 2]) {
         let Some((place, measures)) = self.place_of(geometry).zip(self.measures.as_ref()) else {
-            return (geometry.into(), geometry.measures().uv_lengths);
+            return geometry.size_and_uv_lengths();
         };
         let (entry, measures) = (&self.chunks[place.chunk].0, measures[place.number]);
         (entry.size(place.index, measures, layout), measures.uv_lengths)

@@ -14,7 +14,7 @@ use sutler_core::{LevelTable, Levels, Streamable};
 
 use super::geometry::Replacements;
 use super::{Geometry, GeometrySize, Mesh, Primitive, Scene};
-pub(crate) use division::Division;
+use division::Division;
 
 /// The levels that a scene has, out of those of the whole.
 #[derive(Clone, Debug)]
@@ -138,7 +138,7 @@ impl Scene {
     pub(crate) fn division(&self) -> Cow<'_, Division> {
         match &self.levels {
             Some(levels) => Cow::Borrowed(&levels.division),
-            None => Cow::Owned(Division::new(self, Division::measure).0),
+            None => Cow::Owned(Division::new(self, Geometry::size_and_uv_lengths).0),
         }
     }
 

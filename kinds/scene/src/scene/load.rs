@@ -11,25 +11,23 @@ pub(super) fn scene(context: &mut Context<'_>) -> LoadResult<Scene> {
     let (file, part) = context.split('#');
     let path = context.locate(file)?;
     let request = MeshRequest::of_scene(context)?;
-    let mut scene = match crate::formats::feature_of(&path) {
-        #[cfg(feature = "model-xml")]
-        Some("model-xml") => {
-            let mut scene = crate::formats::model::load(context, &path, part)?;
-            request.apply(&mut scene, &Default::default(), context)?;
-            scene
-        }
-        _ => from_document(&path, part, &request, context)?,
-    };
+    let mut scene = unposed(&path, part, &request, context)?;
     posing::by_flags(&mut scene, context).map_err(|error| error.in_file(&path))?;
     Ok(scene)
 }
 
-fn from_document(
+fn unposed(
     path: &Path,
     part: Option<&str>,
     request: &MeshRequest,
     context: &mut Context<'_>,
 ) -> LoadResult<Scene> {
+    #[cfg(feature = "model-xml")]
+    if crate::formats::feature_of(path) == Some("model-xml") {
+        let mut scene = crate::formats::model::load(context, path, part)?;
+        request.apply(&mut scene, &Default::default(), context)?;
+        return Ok(scene);
+    }
     let in_file = |error: sutler_core::Error| error.in_file(path);
     let key = Document::key(path, context.flag("Path"));
     let document = context.consume(&key)?;

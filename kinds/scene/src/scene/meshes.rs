@@ -4,7 +4,7 @@
 use sutler_core::{Context, Error, ErrorKind, Levels, Result};
 
 use super::geometry::Replacements;
-use super::levels::{Division, LoadedLevels};
+use super::levels::LoadedLevels;
 use super::{Bounds, Geometry, Mesh, Primitive, Scene, VertexLayout};
 use crate::cooked::StoredGeometries;
 
@@ -57,7 +57,7 @@ impl MeshRequest {
             (levels, has_kept_any)
         } else {
             let has_kept_any = self.load(scene, &bounds, stored, |_| true, context)?;
-            (LoadedLevels::choose(scene, wanted, Division::measure), has_kept_any)
+            (LoadedLevels::choose(scene, wanted, Geometry::size_and_uv_lengths), has_kept_any)
         };
         levels.keep_in(scene);
         Ok(has_kept_any)

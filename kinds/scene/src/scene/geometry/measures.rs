@@ -87,6 +87,11 @@ impl From<&Geometry> for GeometrySize {
 }
 
 impl Geometry {
+    /// Its size, and [the lengths of its texture coordinates](Measures::uv_lengths).
+    pub(crate) fn size_and_uv_lengths(&self) -> (GeometrySize, [f32; 2]) {
+        (self.into(), self.measures().uv_lengths)
+    }
+
     pub(crate) fn measures(&self) -> Measures {
         Measures {
             vertices: self.vertex_count(),

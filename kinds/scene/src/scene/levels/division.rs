@@ -57,11 +57,6 @@ impl Division {
         (Self { levels, geometries, uv_shares }, numbers)
     }
 
-    /// Measures a geometry that has its vertices.
-    pub(crate) fn measure(geometry: &Geometry) -> (GeometrySize, [f32; 2]) {
-        (geometry.into(), geometry.measures().uv_lengths)
-    }
-
     pub(super) fn levels(&self) -> &[Level] {
         &self.levels
     }
