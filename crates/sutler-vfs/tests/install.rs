@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use sutler_vfs::install::{
     BLOCK_SIZE, CommitError, InstallLock, Installer, NewRelease, Pack, Stamps, Wanted,
 };
-use sutler_vfs::{ErrorKind, Library, OpenOptions, SigningKey, Store, Transaction, Tree};
+use sutler_vfs::packing::{Part, PrecompressedEntry};
+use sutler_vfs::{
+    Compression, ErrorKind, Library, OpenOptions, SigningKey, Store, Transaction, Tree,
+};
 
 struct Studio {
     root: tempfile::TempDir,
@@ -32,6 +35,43 @@ impl Studio {
         Pack::of(&store).unwrap()
     }
 
+    /// It has twenty cooked files with parts. Their heads differ with `edition`.
+    fn pack_with_parts(&self, edition: u8) -> Pack {
+        let (mut files, at) = (Transaction::new(), |name: String| self.root.path().join(name));
+        for number in 0..20 {
+            let levels = levels(number, edition);
+            let len = levels.len() as u64;
+            let parts = [Part::new(0..len / 2, false), Part::new(len - HEAD_LEN as u64..len, true)];
+            let entry = PrecompressedEntry::new("".into()).variant("k", levels).parts(parts);
+            std::fs::write(at(number.to_string()), entry.encode(Compression::Lz4).unwrap())
+                .unwrap();
+            files.put_precompressed(number.to_string(), at(number.to_string()));
+        }
+        let options = OpenOptions::new().sign(self.key.clone());
+        let store = Store::create(at(format!("{edition}.pak")), &options).unwrap();
+        store.commit(&files).unwrap();
+        Pack::of(&store).unwrap()
+    }
+
+    fn assert_has_parts(&self, edition: u8) {
+        let tree = Tree::new();
+        let install = OpenOptions::new().trust(self.key.public_key()).open(self.game()).unwrap();
+        assert!(tree.mount(install).verify().problems.is_empty());
+        for number in 0..20 {
+            let file = tree.file(number.to_string()).unwrap().variant("k").unwrap().unwrap();
+            let read = |part| file.slice(part).unwrap().read().unwrap().to_vec();
+            let parts: Vec<_> = file.parts().into_iter().map(read).collect();
+            assert!(parts.len() == 3 && parts.concat() == levels(number, edition));
+        }
+    }
+
+    fn segments(&self) -> Vec<Vec<u8>> {
+        let files = std::fs::read_dir(self.game().join("sutler-install")).unwrap();
+        let paths = files.map(|file| file.unwrap().path());
+        let segments = paths.filter(|path| path.extension().is_some_and(|end| end == "segment"));
+        segments.map(|path| std::fs::read(path).unwrap()).collect()
+    }
+
     fn installed_text(&self) -> String {
         let tree = Tree::new();
         let mount =
@@ -39,6 +79,16 @@ impl Studio {
         assert!(mount.verify().problems.is_empty());
         String::from_utf8(tree.file("a/text").unwrap().read().unwrap().to_vec()).unwrap()
     }
+}
+
+const HEAD_LEN: usize = 900;
+
+/// Bytes that do not compress. Those of the first file take two blocks.
+fn levels(number: u64, edition: u8) -> Vec<u8> {
+    let mut bytes = vec![0; if number == 0 { 300_000 } else { 30_000 }];
+    fastrand::Rng::with_seed(number).fill(&mut bytes);
+    *bytes.last_mut().unwrap() = edition;
+    bytes
 }
 
 fn open(folder: &Path) -> (Installer, InstallLock) {
@@ -153,4 +203,28 @@ fn wrong_bytes_a_missing_content_or_a_missing_entry_leave_the_old_release() {
         fail(|_| {}, |release, _| _ = release.packs[0].2.pop()).error.kind(),
         ErrorKind::Damaged
     );
+}
+
+#[test]
+fn an_install_keeps_heads_together_and_an_update_writes_only_the_blocks_that_differ() {
+    let studio = Studio::new();
+    let (pack, (installer, lock)) = (studio.pack_with_parts(1), open(&studio.game()));
+    assert_eq!(stage(&installer, &lock, &pack, |_| {}).1, 21);
+    drop(lock);
+    assert_eq!(install(&studio.game(), &pack), 0, "the small blocks are found again");
+    studio.assert_has_parts(1);
+    let segments = studio.segments();
+    let has_every_head = |segment: &Vec<u8>| {
+        (0..20).map(|number| levels(number, 1)).all(|levels| {
+            segment.windows(16).any(|bytes| *bytes == levels[levels.len() - HEAD_LEN..][..16])
+        })
+    };
+    assert!(segments.iter().filter(|it| it.len() < 40_000).any(has_every_head));
+
+    install(&studio.game(), &studio.pack_with_parts(2));
+    studio.assert_has_parts(2);
+    let added = studio.segments().concat().len() - segments.concat().len();
+    assert!(added < 60_000, "{added}");
+    Installer::roll_back(&studio.game(), |_| Ok(Stamps::new())).unwrap();
+    studio.assert_has_parts(1);
 }

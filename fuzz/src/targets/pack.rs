@@ -29,7 +29,9 @@ pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
     lists[2].put("long", "la ".repeat(100_000));
     lists[3].set_version(2).put("a/b/c", "c").put("a/empty", "").put_deletion("old");
 
-    let mut packs = vec![project::read("crates/sutler-vfs/tests/storage/version-1/plain.pak")];
+    let mut packs = Vec::from([1, 2].map(|version| {
+        project::read(&format!("crates/sutler-vfs/tests/storage/version-{version}/plain.pak"))
+    }));
     for (list, compression) in
         lists.iter().zip([Compression::Lz4, Compression::Zstd].iter().cycle())
     {
@@ -155,7 +157,7 @@ impl Pack {
     }
 
     fn content(&mut self, place: usize, record: usize) -> Option<()> {
-        let is_table = self.number(record + 9)? > 1 << self.bytes[place + 21].min(30);
+        let is_table = self.number(record + 9)? > 1 << (self.bytes[place + 21] & 0x7f).min(30);
         if is_table {
             self.chunk(place)?.step_by(PLACE + 32).take(16).for_each(|block| _ = self.sum(block));
         }

@@ -15,6 +15,7 @@ mod cooking;
 mod downloads;
 mod duplicates;
 mod embedded;
+mod entry_parts;
 mod equivalence;
 mod families;
 mod foreign_formats;

@@ -126,7 +126,7 @@ impl HostContents {
         tick: &mut dyn FnMut(u64),
     ) -> Result<Listing> {
         let mut files: Vec<_> = items.iter().filter(|(item, _)| item.size > 0).collect();
-        files.sort_by_key(|(_, content)| content.address());
+        files.sort_by_cached_key(|(_, content)| content.position());
         // A player who takes a patch needs the new files' chunks and not the changed ones', so on
         // a host without ranges they must not share objects.
         let (changed, new): (Vec<_>, Vec<_>) =

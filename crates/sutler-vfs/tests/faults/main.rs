@@ -122,6 +122,17 @@ fn editing_compacting_and_replacing_a_pack() {
 }
 
 #[test]
+fn adding_a_file_whose_head_is_held_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, head) = (folder.path().join("entry"), packing::Part::new(9000..10_000, true));
+    let entry = packing::PrecompressedEntry::new(noise(3, 10_000).into()).parts([head]);
+    std::fs::write(&file, entry.encode(Compression::Lz4).unwrap()).unwrap();
+    prove_store("a.pak", &|library| {
+        commit(library, Transaction::new().put_precompressed("a", &file))
+    });
+}
+
+#[test]
 fn editing_a_database() {
     prove_store("a.db", &edit);
 }

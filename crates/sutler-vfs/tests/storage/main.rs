@@ -12,6 +12,7 @@ mod merging;
 mod mods;
 mod outputs;
 mod packs;
+mod parts;
 mod protection;
 mod secrets;
 mod targets;

@@ -168,7 +168,14 @@ impl StoredContent {
         self.blob.hash
     }
 
-    /// Where it is. Contents that were stored later have a higher address.
+    /// Where its earliest block is, which tells the order in which contents were stored. It reads the
+    /// table of its blocks.
+    pub fn position(&self) -> u64 {
+        let blocks = self.blocks().unwrap_or_default();
+        blocks.iter().map(|block| block.location.address).min().unwrap_or(self.address())
+    }
+
+    /// Where its table or its only block is, which no other content shares.
     pub fn address(&self) -> u64 {
         self.blob.location.address
     }
