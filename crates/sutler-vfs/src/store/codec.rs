@@ -2,6 +2,9 @@
 
 use crate::Malformed;
 
+/// A compressed block between others that are not takes a read of its own.
+const MIN_SAVING_AMONG_BLOCKS: usize = 256;
+
 /// How a pack stores content. A block that it would shrink by less than a sixteenth is stored as it
 /// is, so images and sounds that are compressed already cost nothing to read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,13 +34,15 @@ impl Compression {
         [Self::None, Self::Lz4, Self::Zstd].get(usize::from(number)).copied().ok_or(Malformed)
     }
 
-    /// The block compressed, if that is worth it.
-    pub(super) fn compress(self, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
+    /// A block of a file of `file_size` bytes compressed, if that is worth it.
+    pub(super) fn compress(self, block: &[u8], file_size: u64, effort: Effort) -> Option<Vec<u8>> {
+        let least = if block.len() as u64 == file_size { 0 } else { MIN_SAVING_AMONG_BLOCKS };
+        let max_len = block.len().checked_sub((block.len() / 16).max(least))?;
         let packed = match self {
             Self::None => None,
             Self::Lz4 | Self::Zstd => chosen::compress(self, block, effort),
         };
-        packed.filter(|packed| packed.len() < block.len() - block.len() / 16)
+        packed.filter(|packed| packed.len() < max_len)
     }
 
     /// Says whether `packed` held exactly enough to fill `block`.

@@ -104,7 +104,7 @@ impl Encoder<'_> {
         for piece in &mut batch {
             if !piece.is_encoded {
                 piece.hash = block_hash(&piece.bytes, piece.cut.offset, piece.size);
-                if let Some(packed) = self.codec.compress(&piece.bytes, Effort::Pack) {
+                if let Some(packed) = self.codec.compress(&piece.bytes, piece.size, Effort::Pack) {
                     (piece.bytes, piece.codec) = (packed, self.codec);
                 }
             }

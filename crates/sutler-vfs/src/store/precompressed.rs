@@ -97,7 +97,7 @@ impl PrecompressedEntry {
         for Cut { offset, len, .. } in cutter(size, &fields)?.blocks_from(0) {
             block.resize(len, 0);
             content.read_exact(&mut block)?;
-            let packed = compression.compress(&block, Effort::Precompress);
+            let packed = compression.compress(&block, size, Effort::Precompress);
             let (stored, codec) =
                 packed.as_ref().map_or((&block, Compression::None), |packed| (packed, compression));
             let len = block.len() as u64;

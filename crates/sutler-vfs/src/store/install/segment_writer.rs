@@ -40,7 +40,7 @@ impl<'a> SegmentWriter<'a> {
             && index.plain_bytes(old.location, len).is_some_and(|own| own == plain)
         {
             old.location
-        } else if let Some(packed) = codec.compress(plain, Effort::Download) {
+        } else if let Some(packed) = codec.compress(plain, wanted.size, Effort::Download) {
             Location { codec, ..self.chunk(packed, 1, has_head)? }
         } else {
             self.chunk(plain.to_vec(), 1, has_head)?
