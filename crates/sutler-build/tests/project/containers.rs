@@ -15,7 +15,7 @@ fn levels() -> Vec<Vec<u8>> {
     (0..9).map(level).collect()
 }
 
-fn dds() -> Vec<u8> {
+pub(crate) fn dds() -> Vec<u8> {
     let mut header = [0_u32; 32];
     header[..8].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0, 256, 256, 0, 0, 9]);
     header[20..22].copy_from_slice(&[4, u32::from_le_bytes(*b"DXT5")]);
@@ -23,7 +23,7 @@ fn dds() -> Vec<u8> {
 }
 
 /// With no Vulkan format, it is UASTC.
-fn ktx2(vk_format: u32) -> Vec<u8> {
+pub(crate) fn ktx2(vk_format: u32) -> Vec<u8> {
     let mut words = vec![vk_format, 1, 256, 256, 0, 0, 1, 9, 0, 296, 44, 0, 0, 0, 0, 0, 0];
     let mut levels = levels();
     let mut start = 340 + levels.concat().len() as u32;

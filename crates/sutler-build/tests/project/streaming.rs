@@ -178,3 +178,17 @@ fn a_stream_fetches_only_the_level_of_detail_that_is_loaded() {
         assert!(sent <= wanted * 6 / 5, "{flag}: {sent} for {wanted} of {sizes:?}");
     }
 }
+
+#[test]
+fn a_stream_fetches_only_the_wanted_levels_of_files_that_ship_as_they_are() {
+    let site = Site::new("\n[[rule]]\nfiles = 'raw/*'\ncook = false");
+    let (dds, ktx2) = (crate::containers::dds(), crate::containers::ktx2(146));
+    site.studio.save("raw/a.dds", dds).save("raw/a.ktx2", ktx2);
+    _ = site.publish(&["game.pak"]);
+    for name in ["raw/a.dds", "raw/a.ktx2"] {
+        let [coarse, second] = ["coarse", "1..2"]
+            .map(|levels| site.stream(&[&format!("{name}{{Levels={levels}}}")], &[GpuFamily::Bc]));
+        // The file has 87 kB, of which its second level has 16.
+        assert!(coarse < 4000 && second < 20_000, "{name}: {coarse} and {second}");
+    }
+}
