@@ -50,6 +50,8 @@ mod shared_files;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;
 #[cfg(feature = "shared-cache")]
+mod streamed_levels;
+#[cfg(feature = "shared-cache")]
 mod streaming;
 mod studio;
 mod texture_levels;

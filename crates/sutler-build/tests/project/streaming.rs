@@ -2,7 +2,7 @@
 
 #[expect(dead_code, reason = "these tests need few of its faults")]
 #[path = "../../../sutler-update/tests/releases/server.rs"]
-mod server;
+pub(crate) mod server;
 
 use server::{Act, Server};
 use sutler::vfs::SigningKey;
@@ -17,10 +17,10 @@ const IMAGES: [&str; 5] = ["a.png", "b.png", "c.png", "d.png", "hut.glb#image0"]
 
 const COLOR_MAP: &str = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
 
-struct Site {
-    studio: Studio,
+pub(crate) struct Site {
+    pub(crate) studio: Studio,
     key: SigningKey,
-    server: Server,
+    pub(crate) server: Server,
 }
 
 impl Site {
@@ -30,19 +30,27 @@ impl Site {
             studio.save(path, photo_png(128, seed));
         }
         studio.save("hut.glb", model(&photo_png(128, 5))).rules(&format!("{COLOR}{rules}"));
+        Self::of(studio)
+    }
+
+    pub(crate) fn of(studio: Studio) -> Self {
         let server = Server::start(studio.at("site"));
         Self { studio, key: SigningKey::generate().unwrap(), server }
     }
 
     fn publish(&self, packs: &[&str]) -> Report {
         let report = self.studio.build_for("web");
-        let publisher = Publisher::new(self.studio.at("site").to_str().unwrap()).unwrap();
-        let packs = Vec::from_iter(packs.iter().map(|name| self.studio.at(name)));
-        _ = publisher.publish(&packs, &self.key).unwrap();
+        self.publish_built(packs);
         report
     }
 
-    fn channel(&self) -> Channel {
+    pub(crate) fn publish_built(&self, packs: &[&str]) {
+        let publisher = Publisher::new(self.studio.at("site").to_str().unwrap()).unwrap();
+        let packs = Vec::from_iter(packs.iter().map(|name| self.studio.at(name)));
+        _ = publisher.publish(&packs, &self.key).unwrap();
+    }
+
+    pub(crate) fn channel(&self) -> Channel {
         Channel::unchecked(&self.server.url).unwrap().trust(self.key.public_key())
     }
 

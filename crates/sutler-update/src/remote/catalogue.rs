@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sutler_vfs::disk::AtomicFile;
 use sutler_vfs::install::IndexEntry;
+use sutler_vfs::packing::Section;
 use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Fields, Path, Protection};
 
@@ -22,6 +23,8 @@ use crate::{Channel, Error, ErrorKind, Release, Result, span};
 
 /// So many of a new release's objects are looked for before a stream moves on to it.
 const SAMPLE: usize = 12;
+/// The field that lists a file's cooked forms.
+const COOKED: &str = "sutler.cooked";
 
 pub(super) struct Catalogue {
     pub(super) release: Release,
@@ -56,11 +59,19 @@ impl RemoteFile {
         Ok(Self { item, pack, content: content.into() })
     }
 
-    /// What to fetch for a range of it.
+    /// What to fetch for a range of it: the chunks that cover that, or those of its whole section if
+    /// it is in cooked forms with no heads. Those are read one after another, as a model's table,
+    /// meshes and images are, and each would cost a round trip.
     pub(super) fn extent_for(&self, range: &Range<u64>) -> Extent {
-        let is_exact =
-            *range != (0..self.item.size) || self.item.sections().iter().any(chunks::has_heads);
-        self.content.covering(range, is_exact)
+        let holds_it = |it: &Section| it.range.start <= range.start && range.end <= it.range.end;
+        let (sections, is_whole) = (self.item.sections(), *range == (0..self.item.size));
+        let undivided = sections.iter().find(|it| holds_it(it) && !chunks::has_heads(it));
+        match undivided.filter(|_| !is_whole && self.item.fields().contains_key(COOKED)) {
+            Some(section) => self.content.covering(&section.range, false),
+            None => {
+                self.content.covering(range, !is_whole || sections.iter().any(chunks::has_heads))
+            }
+        }
     }
 }
 

@@ -30,11 +30,22 @@ impl World {
     }
 
     fn publish(&self, studio: &Studio, publisher: Publisher<'_>) {
+        self.publish_with(studio, publisher, |_, parts| parts);
+    }
+
+    /// `declare` is given each texture's index and parts, and says which parts its entry lists.
+    fn publish_with(
+        &self,
+        studio: &Studio,
+        publisher: Publisher<'_>,
+        declare: impl Fn(usize, Vec<Part>) -> Vec<Part>,
+    ) {
         let mut files = Transaction::new();
         for (index, levels) in self.0.iter().enumerate() {
             let part = |at| Part::new(self.range(index, at..at + 1), at + 1 == levels.len());
             let entry = PrecompressedEntry::new(Vec::new().into()).without_source();
-            let entry = entry.variant(VARIANT, levels.concat()).parts((0..levels.len()).map(part));
+            let entry = entry.variant(VARIANT, levels.concat());
+            let entry = entry.parts(declare(index, (0..levels.len()).map(part).collect()));
             let file = studio.path(&format!("entry-{index}"));
             fs::write(&file, entry.encode(Compression::Lz4).unwrap()).unwrap();
             files.put_precompressed(&*format!("{index}.png"), file);
@@ -188,6 +199,29 @@ fn an_install_fetches_each_object_once() {
         );
         world.read(&studio.open("install"), &[(0, 0..6), (11, 0..6)], || ());
     }
+}
+
+#[test]
+fn an_install_fetches_no_more_when_some_files_have_their_head_first_and_some_have_none() {
+    let (world, studio) = (World::new(90, &[HEAD, 20_000, HEAD]), Studio::new());
+    world.publish_with(&studio, studio.publisher(), |index, mut parts| {
+        (parts[0].is_head, parts[2].is_head) = (index % 3 == 1, index % 3 == 2);
+        parts
+    });
+    run(&studio.updater()).unwrap();
+    let ((requests, sent), site) = (studio.server.take_counts(), studio.path("site"));
+    assert!(requests <= on_disk(&site).len() && sent <= size_on_disk(&site), "{requests} {sent}");
+}
+
+#[test]
+fn a_cooked_form_with_no_parts_comes_whole_at_its_first_read() {
+    let (world, studio) = (World::new(1, LARGE), Studio::new());
+    world.publish_with(&studio, studio.publisher(), |_, _| Vec::new());
+    let tree = stream(&studio);
+    for levels in [5..6, 0..1, 1..5] {
+        world.read(&tree, &[(0, levels)], || ());
+    }
+    assert_eq!(studio.server.take_counts().0, 1);
 }
 
 #[test]
