@@ -1,10 +1,11 @@
 //! Playing from a release's address.
 
 use std::fs;
+use std::io::{Read as _, Seek, SeekFrom};
 
 use sutler::{Assets, Bytes, Priority};
-use sutler_update::{ErrorKind, Remote};
-use sutler_vfs::Memory;
+use sutler_update::{EncryptionKey, ErrorKind, Remote};
+use sutler_vfs::{Memory, OpenOptions, Packer};
 
 use crate::player::*;
 use crate::server::Act;
@@ -141,6 +142,48 @@ fn a_damaged_copy_is_fetched_again_and_a_changed_object_is_refused() {
     assert_fails(read(), ErrorKind::Untrusted, "fails its hash");
     flip(&largest(&studio.path("site")), |len| len / 2);
     assert_eq!(read().unwrap()[..], files["world.bin"]);
+}
+
+#[test]
+fn a_cache_whose_files_are_cut_changed_or_lost_still_gives_the_right_bytes() {
+    let (studio, files) = (Studio::new(), game(20, 400_000));
+    studio.publish(&files);
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..15 {
+        assert!(read_all(&tree(&open(&studio, 30_000_000))) == files);
+        for (file, bytes) in on_disk(&studio.path("cache")) {
+            match random.u8(..6) {
+                0 => fs::write(file, &bytes[..random.usize(..=bytes.len())]).unwrap(),
+                1 if !bytes.is_empty() => flip(&file, |len| random.usize(..len)),
+                2 => fs::remove_file(file).unwrap(),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn any_range_of_an_encrypted_release_is_read_and_streamed() {
+    let (studio, key) = (Studio::new(), EncryptionKey::new("secret").unwrap());
+    // Some of its chunks compress, and some do not.
+    let text = noise(1, 400_000).into_iter().map(|byte| b'a' + byte % 4);
+    let bytes: Vec<_> = text.chain(noise(2, 400_000)).collect();
+    let packer = Packer::new().options(OpenOptions::new().encryption_key(key.clone()));
+    let pack = studio.pack_with("game.pak", &[("file".into(), bytes.clone())].into(), packer);
+    studio.publisher().encryption_key(key.clone()).publish(&[pack], &studio.key).unwrap();
+    let remote = Remote::open(studio.channel().encryption_key(key), studio.path("cache"), 1 << 30);
+    let file = tree(&remote.wait().unwrap().into()).file("file").unwrap();
+
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..20 {
+        let start = random.usize(..=bytes.len());
+        let end = bytes.len().min(start + random.usize(..200_000));
+        let read = file.slice(start as u64..end as u64).unwrap().read().unwrap();
+        let (mut stream, mut streamed) = (file.open().unwrap(), vec![0; end - start]);
+        stream.seek(SeekFrom::Start(start as u64)).unwrap();
+        stream.read_exact(&mut streamed).unwrap();
+        assert!(read[..] == bytes[start..end] && streamed == bytes[start..end], "{start}..{end}");
+    }
 }
 
 #[test]
