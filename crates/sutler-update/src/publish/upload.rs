@@ -176,10 +176,11 @@ impl HostContents {
     ) -> Result<()> {
         let (mut groups, mut seen) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
         for (item, content) in files {
-            if self.contents.contains_key(&item.hash) || !seen.insert(item.hash) {
+            if self.has_in_parts(content) || !seen.insert(item.hash) {
                 tick(item.size);
                 continue;
             }
+            self.contents.remove(&item.hash);
             for section in content.sections() {
                 let others =
                     if chunks::has_heads(&section) { Group::Bodies } else { Group::Undivided };
@@ -209,6 +210,20 @@ impl HostContents {
             self.contents.entry(content).or_default().extend(ids);
         }
         Ok(())
+    }
+
+    /// Whether the host has a content, with a chunk ending where each of its parts does. An earlier pack can
+    /// have had the same bytes with no parts.
+    fn has_in_parts(&self, content: &StoredContent) -> bool {
+        let Some(ids) = self.contents.get(&content.hash()) else { return false };
+        let (mut ends, mut end) = (HashSet::new(), 0);
+        for id in ids {
+            end += u64::from(self.chunks[id].size);
+            ends.insert(end);
+        }
+        let sections = content.sections();
+        let divided = sections.iter().filter(|section| chunks::has_heads(section));
+        divided.flat_map(chunks::parts).all(|part| ends.contains(&part.range.end))
     }
 
     fn cut_part(

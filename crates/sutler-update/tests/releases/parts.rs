@@ -225,6 +225,21 @@ fn a_cooked_form_with_no_parts_comes_whole_at_its_first_read() {
 }
 
 #[test]
+fn bytes_that_were_published_with_no_parts_are_cut_again_once_they_have_some() {
+    let (world, studio) = (World::new(1, LARGE), Studio::new());
+    world.publish_with(&studio, studio.publisher(), |_, _| Vec::new());
+    run(&studio.updater()).unwrap();
+    world.publish(&studio, studio.publisher());
+    world.read(&stream(&studio), &world.heads(), || ());
+    assert_eq!(studio.server.take_counts(), (1, HEAD as u64));
+
+    let update = studio.updater().check().wait().unwrap();
+    assert_eq!(update.download_size(), 0);
+    update.start().wait().unwrap();
+    world.read(&studio.open("install"), &[(0, 0..6)], || ());
+}
+
+#[test]
 fn priorities_below_normal_use_every_connection() {
     let (world, studio) = World::published(6, LARGE);
     let (tree, gate) = (stream(&studio), Gate::on(&studio));
