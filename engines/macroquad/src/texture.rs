@@ -5,8 +5,8 @@ use std::sync::Arc;
 use macroquad::miniquad::{FilterMode, MipmapFilterMode, RenderingBackend, TextureId, TextureWrap};
 use macroquad::texture::Texture2D;
 use sutler::{
-    Error, ErrorKind, Filter, LoadResult, PlaceholderReason, Rect, Texture, Upload, Uploading,
-    Wrap, Written,
+    Error, ErrorKind, Filter, LoadResult, PlaceholderReason, Rect, Texture, Upload, UploadLevels,
+    Uploading, Wrap, Written,
 };
 
 use crate::Macroquad;
@@ -84,6 +84,11 @@ fn set_sampling(object: &Texture2D, texture: &Texture, has_mips: bool) {
     });
 }
 
+/// Counts a full chain of mip levels, as macroquad does not say whether a texture has one.
+fn bytes([width, height]: [u32; 2]) -> u64 {
+    u64::from(width) * u64::from(height) * 16 / 3
+}
+
 impl Upload<Texture> for Macroquad {
     type Object = Texture2D;
 
@@ -130,12 +135,18 @@ impl Upload<Texture> for Macroquad {
         fits
     }
 
-    /// Counts a full chain of mip levels, as macroquad does not say whether it has one.
     fn size(&self, object: &Texture2D) -> u64 {
-        object.width() as u64 * object.height() as u64 * 16 / 3
+        bytes([object.width() as u32, object.height() as u32])
     }
 
     fn placeholder(&self, reason: PlaceholderReason) -> Option<&Texture2D> {
         Some(&self.placeholders[usize::from(reason == PlaceholderReason::Failed)])
+    }
+}
+
+/// miniquad cannot copy between textures, so each change of level loads a whole new one.
+impl UploadLevels<Texture> for Macroquad {
+    fn size_from(&self, coarse: &Texture, first: u32) -> u64 {
+        bytes(coarse.whole_size().map(|side| (side >> first).max(1)))
     }
 }

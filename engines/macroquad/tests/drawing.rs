@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use macroquad::prelude::{
-    BLACK, Conf, DrawTextureParams, WHITE, clear_background, get_screen_data, next_frame, vec2,
+    BLACK, Conf, DrawTextureParams, WHITE, clear_background, draw_texture_ex, get_screen_data,
+    next_frame, vec2,
 };
 use sutler::{Animation, Assets, Bitmap, Device, Font, PixelFormat, Sampling, Sprite, Texture};
 use sutler_macroquad::{Draw, Macroquad};
@@ -33,6 +34,7 @@ async fn main() {
     run!(
         a_texture_of_many_pieces_draws_and_follows_saves_of_any_size,
         a_changed_filter_applies,
+        a_streamed_texture_is_blurred_when_far_and_sharp_when_near,
         blocks_are_decoded_with_the_channels_that_were_left_out,
         a_sprite_draws_the_same_from_a_folder_and_an_atlas,
         an_animation_draws_the_frame_of_its_time,
@@ -130,6 +132,22 @@ async fn a_changed_filter_applies(folder: &Path) {
     until(&mut device, draw, |screen| screen[0][31][0] > 100 && screen[0][31][2] > 100).await;
     device.assets().set_setting("a.png", "filter", "pixel").unwrap();
     until_it_shows(&mut device, draw, |x, _| [RED, BLUE][x / 32]).await;
+}
+
+async fn a_streamed_texture_is_blurred_when_far_and_sharp_when_near(folder: &Path) {
+    let stripes = |x: usize, _| [RED, BLUE][x % 2];
+    save_png(&folder.join("a.png"), [SIDE; 2], stripes);
+    let mut device = open(folder);
+    let streamed = device.stream::<Texture>("a.png");
+    let draw = |device: &Device<Macroquad>, pixels| {
+        device.want(&streamed, pixels);
+        draw_texture_ex(device.object(&streamed).unwrap(), 0.0, 0.0, WHITE, filling());
+    };
+    let is_purple = |pixel: &Pixel| pixel[0] > 100 && pixel[2] > 100;
+    let is_blurred = |screen: &Screen| screen.concat().iter().all(is_purple);
+    until(&mut device, |device| draw(device, 8.0), is_blurred).await;
+    until_it_shows(&mut device, |device| draw(device, SIDE as f32), stripes).await;
+    assert_eq!(device.stats().bytes, device.stats().wanted_bytes);
 }
 
 async fn a_sprite_draws_the_same_from_a_folder_and_an_atlas(folder: &Path) {
