@@ -5,11 +5,11 @@ use sutler::{
     Texture,
 };
 use sutler_wgpu::{GpuTexture, Wgpu};
-use wgpu::{Features, TextureFormat};
+use wgpu::{Features, TextureFormat, TextureViewDimension as Dimension};
 
 use crate::harness::*;
 
-const BC: Features = Features::TEXTURE_COMPRESSION_BC;
+pub(crate) const BC: Features = Features::TEXTURE_COMPRESSION_BC;
 const SWIZZLE: Features = Features::TEXTURE_COMPONENT_SWIZZLE;
 
 /// Random blocks. Most such ASTC blocks would be illegal, so those each have one random colour.
@@ -43,12 +43,24 @@ fn upload(stage: &mut Stage, bitmap: &Bitmap) -> (GpuTexture, u64) {
 
 /// Checks the bottom right of a surface, where blocks overhang, against the processor's decoding.
 #[track_caller]
-fn assert_shows(stage: &Stage, texture: &GpuTexture, surface: &Surface<'_>) {
-    let (width, height, level) = (surface.width(), surface.height(), surface.level());
+pub(crate) fn assert_shows(stage: &Stage, texture: &GpuTexture, surface: &Surface<'_>) {
+    const FACES: [&str; 6] = [
+        "1, -s.y, -s.x",
+        "-1, -s.y, s.x",
+        "s.x, 1, s.y",
+        "s.x, -1, -s.y",
+        "s.x, -s.y, 1",
+        "-s, -1",
+    ];
+    let (width, height, layer) = (surface.width(), surface.height(), surface.layer());
+    let level = surface.level() - texture.first_level();
     let (left, top) = (width.saturating_sub(SIDE), height.saturating_sub(SIDE));
-    let place = match texture.texture().depth_or_array_layers() {
-        1 => "place".into(),
-        depth => format!("vec3(place, {}.5 / {})", surface.layer(), (depth >> level).max(1)),
+    let depth = (texture.texture().depth_or_array_layers() >> level).max(1);
+    let place = match texture.dimension() {
+        Dimension::D2Array => format!("place, {layer}"),
+        Dimension::Cube => format!("vec3({})", FACES[layer as usize]),
+        Dimension::D3 => format!("vec3(place, {layer}.5 / {depth})"),
+        _ => "place".into(),
     };
     // RGBA8 spreads the channels of a signed format over its range.
     let spread = match surface.format() {
@@ -59,6 +71,7 @@ fn assert_shows(stage: &Stage, texture: &GpuTexture, surface: &Surface<'_>) {
     let has_curve = texture.texture().format().has_srgb_suffix();
     let body = format!(
         "let place = fract((at.xy + vec2({left}, {top})) / vec2({width}, {height}));
+        let s = place * 2 - 1;
         let texel = textureSampleLevel(image, own_sampler, {place}, {level});
         let value = mix(sutler_unpack(texel, {}u), vec4(1), {spread});
         // Undoes the target's sRGB curve, unless the texture has it too.

@@ -4,5 +4,6 @@ mod blocks;
 mod harness;
 mod meshes;
 mod scene_levels;
+mod streaming;
 mod text;
 mod textures;
