@@ -147,7 +147,10 @@ impl Cook for Document {
                 chunks.push(entry);
             }
         }
-        if levels.is_empty() || out.len() - starts[levels.len()] > MAX_HEAD_LEVEL_LEN {
+        if levels.len() <= 1 && out.len() <= MAX_HEAD_LEVEL_LEN {
+            // Its clips come too, which spares a load from a host a round trip.
+            starts.truncate(1);
+        } else if levels.is_empty() || out.len() - starts[levels.len()] > MAX_HEAD_LEVEL_LEN {
             starts.push(out.len());
         }
         cooking.set_parts(starts.into_iter().map(|start| start as u64));
