@@ -9,10 +9,11 @@ use crate::backend::Backend;
 use crate::catalog::Entry;
 use crate::delays::Delays;
 use crate::game::{BUDGET, Setup, mebibytes, paced};
+use crate::lru;
 use crate::world::{Report, World};
 
 /// `MB wanted` counts each level that was ever wanted once. `MB missed` counts one again each time
-/// that it was wanted after the budget had pushed it out.
+/// that it was wanted after Sutler had dropped it, and `MB under LRU` each time after [`lru`] had.
 pub fn fly(setup: &Setup<impl Backend>) -> Figures {
     let (catalog, world) = (&setup.catalog, World::new(setup.catalog.iter()));
     let view_at = |frame| world.in_view(&world.camera_at(frame)).collect::<Vec<_>>();
@@ -37,6 +38,8 @@ pub fn fly(setup: &Setup<impl Backend>) -> Figures {
     used.extend(delays.figures(end));
     used.insert("MB wanted".into(), stored_megabytes(catalog, &finest));
     used.insert("MB missed".into(), first_megabytes + delays.missed_bytes() as f64 / 1e6);
+    let frames = (0..world.frames()).map(|frame| wanted_levels(catalog, &view_at(frame)));
+    used.insert("MB under LRU".into(), lru::bytes_read(catalog, frames) as f64 / 1e6);
     used
 }
 

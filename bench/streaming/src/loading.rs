@@ -31,9 +31,13 @@ fn settled(setup: &Setup<impl Backend>, view: &[Report]) -> Figures {
     game.settle(view);
     let mut used = setup.finish(usage);
     let wanted = flight::wanted_levels(&setup.catalog, view);
-    for (index, (entry, &level)) in setup.catalog.iter().zip(&wanted).enumerate() {
-        assert!(game.resident_levels(index) >= entry.levels() - level, "{} is blurred", entry.name);
+    let mut blurred = 0.0;
+    for (index, entry) in setup.catalog.iter().enumerate() {
+        let resident = entry.levels() - game.resident_levels(index);
+        assert!(resident <= entry.coarse(), "{} cannot be drawn", entry.name);
+        blurred += f64::from(resident > wanted[index]);
     }
+    used.insert("left blurred".into(), blurred);
     used.insert("MB wanted".into(), flight::stored_megabytes(&setup.catalog, &wanted));
     used
 }

@@ -13,6 +13,7 @@ mod game;
 mod gpu;
 mod ktx2_file;
 mod loading;
+mod lru;
 mod null;
 mod places;
 mod prepare;
@@ -41,7 +42,7 @@ enum Command {
         /// The `sutler` command
         #[arg(long)]
         sutler: PathBuf,
-        /// For the peers' files
+        /// For the peers' files. Higher levels are smaller, and were no quicker to load.
         #[arg(long, default_value_t = 1)]
         zstd_level: i32,
     },

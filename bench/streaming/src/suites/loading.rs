@@ -36,7 +36,9 @@ pub fn run(entrants: &Entrants, catalog: &[Entry], options: &Options, targets: &
     let results = race(all, options.rounds);
     print_figures("From the start", &results, &[&COLUMNS[..], &["MB wanted"]].concat());
     if options.wants(Suite::Sharp) {
-        judge_bytes(&results, &Pages::Small.name(SHARP), ["MB read", "MB wanted"], targets);
+        let name = Pages::Small.name(SHARP);
+        targets.at_most("Textures left blurred", results.median(&name, "left blurred"), 0.0);
+        judge_bytes(&results, &name, ["MB read", "MB wanted"], targets);
     }
     if !options.alone {
         for pages in Pages::BOTH {

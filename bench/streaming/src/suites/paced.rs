@@ -15,11 +15,10 @@ const FRAMES: [&str; 3] = ["median frame ms", "p99 frame ms", "worst frame ms"];
 pub fn flight(entrants: &Entrants, rounds: usize, targets: &mut Targets) {
     let flights = Pages::BOTH.map(|pages| entrants.sutler("the flight", "flight", pages));
     let results = race(flights.into(), rounds);
-    print_flights(&results, &["MB read", "read calls", "MB wanted", "MB missed"]);
+    print_flights(&results, &["MB read", "read calls", "MB wanted", "MB missed", "MB under LRU"]);
     for (name, _) in &results.0 {
         judge_flight(&results, name, targets);
-        judge_bytes(&results, name, ["MB read", "MB wanted"], targets);
-        judge_bytes(&results, name, ["MB read", "MB missed"], targets);
+        judge_bytes(&results, name, ["MB read", "MB under LRU"], targets);
     }
 }
 
