@@ -15,8 +15,9 @@ const EVERYTHING: &str = "Sutler, every level";
 const BEVY: &str = "Bevy, every level";
 const ASSETS_MANAGER: &str = "assets_manager, every level";
 
-/// With so few loads in flight, their memory is used again and every core still has work.
-const TUNED_BEVY: &str = "bevy --keep-memory --in-flight 32";
+/// With few loads in flight, Bevy uses their memory again.
+const BEVY_32: &str = "bevy --keep-memory --in-flight 32";
+const BEVY_128: &str = "bevy --keep-memory --in-flight 128";
 
 pub const COLUMNS: [&str; 7] =
     ["ms", "processor ms", "MB uploaded", "MB read", "read calls", "faults a MB", "peak MiB"];
@@ -67,12 +68,13 @@ fn peers(entrants: &Entrants, catalog: &[Entry], options: &Options, pages: Pages
     let all = entrants.list("all.txt", catalog.iter());
     let mut peers = vec![
         entrants.peer(&format!("{BEVY}, asked for at once"), "bevy", &all, pages),
-        entrants.peer(&format!("{BEVY}, tuned"), TUNED_BEVY, &all, pages),
+        entrants.peer(&format!("{BEVY}, 32 at a time"), BEVY_32, &all, pages),
+        entrants.peer(&format!("{BEVY}, 128 at a time"), BEVY_128, &all, pages),
     ];
     if options.wants(Suite::Sharp) {
         let in_view = first_view(catalog).into_iter().map(|(index, _)| &catalog[index]);
         let in_view = entrants.list("first-view.txt", in_view);
-        peers.push(entrants.peer("Bevy, only the first view's files", TUNED_BEVY, &in_view, pages));
+        peers.push(entrants.peer("Bevy, only the first view's files", BEVY_32, &in_view, pages));
     }
     if options.wants(Suite::Everything) {
         peers.push(entrants.peer(ASSETS_MANAGER, "assets-manager --keep-memory", &all, pages));

@@ -48,7 +48,8 @@ pub fn frames(entrants: &Entrants, rounds: usize, targets: &mut Targets) {
         ("200,000 textures", "frames --textures 200000", Pages::Small),
     ];
     let results = race(runs.map(|run| entrants.sutler(run.0, run.1, run.2)).into(), rounds);
-    let columns = [&FRAMES[..], &["budget MiB"], &MEMORY, &["processor ms"]].concat();
+    let columns =
+        [&FRAMES[..], &["budget MiB", "device peak MiB", "peak MiB", "processor ms"]].concat();
     print_figures("Every texture reported in each frame", &results, &columns);
     for (name, _) in results.0.iter().filter(|(name, _)| name.contains("20,000")) {
         let ms = results.median(name, "p99 frame ms");
