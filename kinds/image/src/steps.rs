@@ -21,6 +21,8 @@ use crate::{Bitmap, ColorSpace, ImageRole, PixelFormat, Texture};
 
 /// The [order](sutler_core::CookStep::ORDER) from which steps encode an image for the GPU.
 const ENCODING: i32 = 100;
+/// An image of up to this many pixels is quick to load whole.
+const SMALL_PIXELS: u64 = 128 * 128;
 
 import_settings! {
     /// The settings that decide an image's cooked pixels.
@@ -57,8 +59,11 @@ impl PixelSettings {
     }
 
     /// Whether an image that stays lossless is stored without the levels that a load can generate.
-    fn generates_lossless_levels(&self) -> bool {
-        self.is_auto() && self.mips != Some(Mips::Ready)
+    /// A large one has them by default, so that it streams.
+    fn generates_lossless_levels(&self, image: &Bitmap) -> bool {
+        let is_small = u64::from(image.width()) * u64::from(image.height()) <= SMALL_PIXELS;
+        let by_default = is_small || image.shape().is_volume();
+        self.is_auto() && self.mips.map_or(by_default, |mips| mips != Mips::Ready)
     }
 
     fn is_compressed(&self) -> bool {

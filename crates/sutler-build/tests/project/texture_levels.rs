@@ -160,6 +160,20 @@ fn a_flag_for_levels_is_cooked_into_no_form_of_its_own() {
     assert_eq!(bitmap(&studio.shipped(), "rock.png{MaxSize=20}").width(), 18);
 }
 
+#[test]
+fn a_large_lossless_image_has_its_levels_stored_unless_a_rule_says_otherwise() {
+    let studio = Studio::new();
+    studio.save("menu.png", photo_png(130, 1)).save("icon.png", photo_png(128, 2));
+    for (rule, levels) in [("", 8), ("mips = 'generate'", 1), ("mips = 'none'", 1)] {
+        _ = studio.rules(&format!("profile = 'desktop'\nrole = 'interface'\n{rule}")).build();
+        let stored = ["menu.png", "icon.png"].map(|name| bitmap(&studio.shipped(), name).levels());
+        assert_eq!(stored, [levels, 1], "{rule}");
+        let [folder, pack] = [studio.open(&["assets"]), studio.shipped()];
+        let [folder, pack] = [&folder, &pack].map(|it| surfaces(&texture(it, "menu.png"), 0..8));
+        assert!(folder == pack, "{rule}");
+    }
+}
+
 /// Images of several sizes and roles, which get different formats.
 fn varied_images() -> Studio {
     let studio = Studio::new();

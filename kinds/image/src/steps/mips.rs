@@ -16,7 +16,7 @@ impl CookStep for ReadyMips {
     type Settings = PixelSettings;
 
     const NAME: &'static str = "mips";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const ORDER: i32 = ENCODING;
 
     /// A game cannot make levels from blocks.
@@ -38,7 +38,7 @@ impl CookStep for ReadyMips {
         if settings.is_auto() {
             source.metadata.role = purpose.role;
         }
-        if settings.generates_lossless_levels() && !may_compress(&source)? {
+        if settings.generates_lossless_levels(&source) && !may_compress(&source)? {
             return Ok(source);
         }
         let is_single = source.metadata.is_single_level && source.levels() == 1;

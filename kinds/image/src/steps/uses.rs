@@ -158,7 +158,7 @@ fn cook_for(
     let (own_levels, valid_levels) = (pixels.levels(), pixels.metadata.valid_levels);
     let key = key_for(purpose, context);
     let mut cooked = context.for_descriptor(key.as_str()).run_steps(pixels, ..)?;
-    if image.settings.generates_lossless_levels()
+    if image.settings.generates_lossless_levels(&cooked)
         && !cooked.format().is_compressed()
         && cooked.levels() > own_levels
     {
