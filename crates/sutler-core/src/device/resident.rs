@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicI16, AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 
-use super::subscription::reload_error;
+use super::subscription::ReloadSubscription;
 use crate::cache::AssetId;
 use crate::error::Error;
-use crate::plugin::{AsKey, Kind};
+use crate::plugin::{AsKey, Info, Kind, vtable};
 use crate::priority::Priority;
 use crate::runtime::Runtime;
 use crate::sync::unpoisoned;
@@ -106,8 +106,12 @@ impl<T: Kind> Resident<T> {
 
     /// Why its last load, reload or upload failed, if that did.
     pub fn error(&self) -> Option<Error> {
-        let of_reload = self.1.upgrade().and_then(|it| reload_error::<T>(&it, &self.0.descriptor));
-        of_reload.or_else(|| self.0.error())
+        let runtime = self.1.upgrade();
+        let reload_error = |kind| {
+            Info::new(runtime.as_ref()?.cache.find(kind, &self.0.descriptor)?).reload_error()
+        };
+        let kinds = [vtable::<T>(), vtable::<ReloadSubscription<T>>()];
+        kinds.into_iter().find_map(reload_error).or_else(|| self.0.error())
     }
 
     /// How often it has been uploaded. When this changes, make again what you made from the object,

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::task::{Poll, Waker, ready};
 
 use super::subscription::{Loaded, ReloadSubscription};
-use crate::cache::{Cell, Input, Slot, Status, StrongRef};
+use crate::cache::{Cell, Slot, Status, StrongRef};
 use crate::error::Result;
 use crate::plugin::{Asset, Kind, vtable};
 use crate::priority::Priority;
@@ -42,13 +42,6 @@ impl<T: Kind> Source<T> {
         Poll::Ready(outcome)
     }
 
-    /// What the value that `poll` has just given was made from.
-    pub(super) fn inputs(&self) -> Vec<Input> {
-        let asset = self.request.as_ref().and_then(Request::ready);
-        let slot: &Slot = asset.map_or(&**self.subscription, |asset| &**asset.slot);
-        slot.record().inputs(&slot.descriptor).into_owned()
-    }
-
     pub(super) fn set_priority(&self, priority: Priority) {
         if let Some(request) = &self.request {
             request.set_priority(priority);
@@ -67,13 +60,6 @@ impl<T: Kind> Source<T> {
             || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
     }
 
-    /// Has a load that failed start again.
-    pub(super) fn retry(&self) {
-        if let Some(slot) = self.asset_slot() {
-            self.runtime().lock().retry(&slot);
-        }
-    }
-
     /// Cancels its load.
     pub(super) fn reset(&mut self) {
         (self.request, self.has_failed) = (None, false);
@@ -82,7 +68,7 @@ impl<T: Kind> Source<T> {
     /// Frees the asset's main memory, unless something else keeps it.
     pub(super) fn unload_asset(&mut self) {
         self.request = None;
-        if let Some(slot) = self.asset_slot() {
+        if let Some(slot) = self.runtime().cache.find(vtable::<T>(), self.descriptor()) {
             unload::with_sources(self.runtime(), slot);
         }
     }
@@ -91,10 +77,6 @@ impl<T: Kind> Source<T> {
         let subscription = self.subscription.slot();
         drop(self);
         unload::with_sources(Runtime::of(&subscription), subscription.clone());
-    }
-
-    fn asset_slot(&self) -> Option<Arc<Slot>> {
-        self.runtime().cache.find(vtable::<T>(), self.descriptor())
     }
 
     fn loaded_subscription(&self) -> Option<Asset<ReloadSubscription<T>>> {

@@ -5,8 +5,10 @@
 //! of the `objects` a target, and `changes` orders the loads and uploads that take it there.
 
 mod changes;
+mod coarse_source;
 mod handle;
 mod inbox;
+mod level_object;
 mod links;
 mod objects;
 mod policy;
@@ -17,7 +19,6 @@ mod size;
 mod sources;
 mod sparse_vec;
 mod staging;
-mod typed;
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -70,7 +71,7 @@ impl<E: 'static> Streamer<E> {
         Self {
             registry: Registry::new().into(),
             reports: Reports::new().into(),
-            sources: Sources::new(inbox.clone()),
+            sources: Sources::new(runtime.clone(), inbox.clone()),
             links: Links::default(),
             objects: Objects::new(runtime.clone(), inbox.clone()),
             retries: Retries::default(),
@@ -89,7 +90,7 @@ impl<E: 'static> Streamer<E> {
         E: UploadLevels<T>,
     {
         let reports = &mut self.reports.borrow_mut();
-        self.registry.borrow_mut().register(descriptor, &self.runtime, &self.inbox, reports)
+        self.registry.borrow_mut().register(descriptor, &self.inbox, reports)
     }
 
     #[inline]

@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::cache::ContentId;
-use crate::error::{Error, LoadResult};
-use crate::plugin::{Context, Info, Key, Kind, vtable};
+use crate::cache::{ContentId, Input};
+use crate::error::LoadResult;
+use crate::plugin::{AnyKind, Asset, Context, Key, Kind, Levels};
+use crate::priority::Priority;
+use crate::request::Request;
 use crate::runtime::Runtime;
 use crate::sync::unpoisoned;
 
@@ -17,18 +19,34 @@ pub(super) struct ReloadSubscription<T> {
     fresh: Mutex<Option<Loaded<T>>>,
 }
 
-impl<T> ReloadSubscription<T> {
-    pub(super) fn take(&self) -> Option<Loaded<T>> {
-        unpoisoned(self.fresh.lock()).take()
+/// A subscription's value, with all that it was made from.
+pub(super) struct Taken<T> {
+    pub(super) value: Arc<T>,
+    pub(super) content: Option<ContentId>,
+    pub(super) inputs: Vec<Input>,
+}
+
+impl<T: Kind> Taken<T> {
+    pub(super) fn from(subscription: &Asset<ReloadSubscription<T>>) -> Option<Self> {
+        let (value, content) = subscription.read().take()?;
+        Some(Self { value, content, inputs: subscription.slot.inputs() })
     }
 }
 
-/// Why the last reload of an asset failed, if it did, whether or not the asset is in main memory.
-pub(super) fn reload_error<T: Kind>(runtime: &Runtime, descriptor: &str) -> Option<Error> {
-    let kinds = [vtable::<T>(), vtable::<ReloadSubscription<T>>()];
-    kinds
-        .into_iter()
-        .find_map(|kind| Info::new(runtime.cache.find(kind, descriptor)?).reload_error())
+impl<T: Kind> ReloadSubscription<T> {
+    /// Loads one for the caller alone. It hears of no reload, and is freed once it is released.
+    pub(super) fn request_own(
+        runtime: &Runtime,
+        descriptor: &str,
+        priority: Priority,
+    ) -> Request<Self> {
+        let slot = runtime.cache.stage(&AnyKind::of::<Self>().key(descriptor));
+        Request::new(slot.downcast_cell().expect("a slot is of its key's kind"), priority)
+    }
+
+    pub(super) fn take(&self) -> Option<Loaded<T>> {
+        unpoisoned(self.fresh.lock()).take()
+    }
 }
 
 impl<T: Kind> Kind for ReloadSubscription<T> {
@@ -36,8 +54,14 @@ impl<T: Kind> Kind for ReloadSubscription<T> {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let with_flag = |key: Key<T>, (name, value)| key.with_flag(name, value);
-        let key = context.flags().fold(Key::from(context.body()), with_flag);
-        let value = context.consume(key)?;
+        let value = if context.flag(Levels::FLAG).is_some() {
+            // Only a device wants these, so they need no job and no place in the cache. As the
+            // error then reads as the asset's own, it is left for the device to log.
+            _ = context.flags();
+            context.consume_uncached(context.text(), &[])?
+        } else {
+            context.consume(context.flags().fold(Key::from(context.body()), with_flag))?
+        };
         let content = context.content_id(&value);
         Ok(Self { fresh: Mutex::new(Some((value, content))) })
     }

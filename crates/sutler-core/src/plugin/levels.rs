@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Context, Key, Kind};
-use crate::cache::descriptor;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A kind with levels of detail, such as a texture's mip levels, that a
@@ -75,8 +74,7 @@ pub enum Levels {
     /// The kind decides where they start. An asset that cannot be divided is all coarse.
     Coarse,
     /// `{Levels=2..5}`: from the first number up to the second, without that one. The range is
-    /// never empty, and can go past the last level. Such an asset is freed as soon as it is released,
-    /// and its failure is neither logged nor remembered.
+    /// never empty, and can go past the last level.
     Range(Range<u32>),
 }
 
@@ -96,13 +94,6 @@ impl Levels {
     /// The key of these levels of an asset, in place of any that it names.
     pub fn of<T>(&self, key: &Key<T>) -> Key<T> {
         key.with_flag(Self::FLAG, &self.to_string())
-    }
-
-    /// Whether a descriptor names a range of levels. Most have no flags, and are not parsed.
-    pub(crate) fn is_range_in(descriptor: &str) -> bool {
-        descriptor.ends_with('}')
-            && descriptor.contains("..")
-            && descriptor::flag(descriptor, Self::FLAG).and_then(Self::range).is_some()
     }
 
     fn range(text: &str) -> Option<Range<u32>> {

@@ -62,7 +62,7 @@ impl<'a> Context<'a> {
     }
 
     /// Its descriptor's normal spelling.
-    pub(super) fn text(&self) -> &'a str {
+    pub(crate) fn text(&self) -> &'a str {
         self.uncached.map_or(&self.slot.descriptor, |it| it.descriptor)
     }
 }

@@ -16,7 +16,7 @@ use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Callback, Event, EventQueue};
 use crate::eviction::{Accounting, Pins};
-use crate::plugin::{Info, Levels, Outcome, SlowFiles};
+use crate::plugin::{Info, Outcome, SlowFiles};
 use crate::prefetch::Prefetcher;
 use crate::priority::Priority;
 use crate::progress::Tally;
@@ -169,9 +169,6 @@ impl Coordinator {
             // The game did not ask, so it is not told.
             self.events.skip(slot, Status::Failed);
             self.prefetcher.failed(slot);
-        } else if !is_loaded && Levels::is_range_in(&slot.descriptor) {
-            // A device may try several ranges to find the level at fault, and then reports that.
-            self.events.skip(slot, Status::Failed);
         } else if let Some(error) = outcome.record.error()
             // A texture's error reads as its bitmap's does, which has been logged.
             && error.chain().nth(1) != error.chain().next()
@@ -184,7 +181,6 @@ impl Coordinator {
             self.diagnostics.loaded(slot, self.accounting.own_bytes(slot));
             self.prefetcher.loaded(slot, priority.is_prefetch());
         }
-        self.discard_if_range(slot);
     }
 
     pub(super) fn finish_barrier(&mut self, barrier: &Barrier, outcome: Result<()>) {
@@ -336,30 +332,7 @@ impl Coordinator {
         if slot.status() == Status::Unloaded {
             slot.owner().cache().remove(slot);
         }
-        self.discard_if_range(slot);
         Vec::new()
-    }
-
-    /// Unloads a range of an asset's levels once it is done and has no reference. A device has no
-    /// more use for one, even if it gave up halfway and never saw what the load was made from.
-    pub(crate) fn discard_if_range(&mut self, slot: &Arc<Slot>) {
-        let state = slot.state.get();
-        if state.is_done()
-            && !state.is_referenced()
-            && Levels::is_range_in(&slot.descriptor)
-            && let Some(contents) = self.take_done(slot)
-        {
-            self.deferred.dispose(contents);
-        }
-    }
-
-    /// Unloads a slot that is done, and has the evictor drop its entry.
-    pub(super) fn take_done(&mut self, slot: &Arc<Slot>) -> Option<Contents> {
-        let contents = slot.state.get().is_done().then(|| self.try_unload(slot))??;
-        if contents.value.is_some() {
-            self.accounting.mark_dirty(slot);
-        }
-        Some(contents)
     }
 
     /// Releases each retained slot, and so on down every load that this cancels.

@@ -17,7 +17,7 @@ pub(crate) fn one(runtime: &Runtime, slot: &Arc<Slot>) -> bool {
         drop(leases);
     }
     let mut guard = runtime.lock();
-    let Some(contents) = guard.take_done(slot) else { return false };
+    let Some(contents) = take(&mut guard, slot) else { return false };
     guard.deferred.dispose(contents);
     if guard.accounting.needs_evictor() {
         drop(guard);
@@ -32,7 +32,7 @@ pub(crate) fn with_sources(runtime: &Runtime, slot: Arc<Slot>) {
     while let Some(slot) = open.pop() {
         if slot.status() == Status::Cached
             && !slot.is_inserted()
-            && let Some(contents) = guard.take_done(&slot)
+            && let Some(contents) = take(&mut guard, &slot)
         {
             open.extend(contents.record.shared_sources());
             guard.deferred.dispose(contents);
@@ -74,6 +74,15 @@ pub(super) fn lock_for<'a>(runtime: &'a Runtime, slot: &Arc<Slot>) -> Guard<'a> 
     guard
 }
 
+/// Unloads a slot that is done, and has the evictor drop its entry.
+fn take(guard: &mut Guard<'_>, slot: &Arc<Slot>) -> Option<Contents> {
+    let contents = slot.state.get().is_done().then(|| guard.try_unload(slot))??;
+    if contents.value.is_some() {
+        guard.accounting.mark_dirty(slot);
+    }
+    Some(contents)
+}
+
 /// Unloads the slots with these statuses, and returns how many had values and what is to be freed.
 fn take_all(runtime: &Runtime, statuses: &[Status]) -> (usize, Vec<Contents>) {
     let (mut freed, mut leaves) = (0, Vec::new());
@@ -82,7 +91,7 @@ fn take_all(runtime: &Runtime, statuses: &[Status]) -> (usize, Vec<Contents>) {
         for slot in runtime.cache.select(|slot| statuses.contains(&slot.status())) {
             let mut guard = lock_for(runtime, &slot);
             if !slot.is_inserted()
-                && let Some(contents) = guard.take_done(&slot)
+                && let Some(contents) = take(&mut guard, &slot)
             {
                 freed += usize::from(contents.value.is_some());
                 let is_holder = contents.record.has_any(Relation::Holds);

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use super::changes::{Change, Changes, Sort, Stage};
+use super::coarse_source::Coarse;
 use super::handle::Residency;
 use super::inbox::{Inbox, Notice};
+use super::level_object::{Destination, LevelObject};
 use super::policy::Policy;
 use super::reports::Need;
-use super::retries::may_pass;
+use super::retries::{may_pass, report};
 use super::size::{STEPS_PER_DOUBLING, ScreenSize};
 use super::sparse_vec::SparseVec;
-use super::typed::{Coarse, Destination, LevelObject};
 use crate::cache::Input;
 use crate::device::Written;
 use crate::error::{Error, ErrorKind, Result};
@@ -34,16 +35,6 @@ struct Entry<E> {
     suspect: Option<u32>,
     error: Option<Error>,
     failures: u32,
-}
-
-impl<E> Entry<E> {
-    /// A failure that goes on is logged once.
-    fn report(&mut self, error: Error) {
-        if self.error.as_ref().is_none_or(|known| known.kind() != error.kind()) {
-            log::error!(target: "sutler", "{error}");
-        }
-        self.error = Some(error);
-    }
 }
 
 /// Why a change has ended without a new object.
@@ -251,7 +242,7 @@ impl<E> Objects<E> {
             self.rest(id, engine);
             return Setback::Final;
         }
-        entry.report(error);
+        report(&mut entry.error, error);
         let failures = self.pause(id, engine);
         if will_pass { Setback::Paused { failures } } else { Setback::Final }
     }
@@ -263,7 +254,7 @@ impl<E> Objects<E> {
             let error =
                 Error::new(ErrorKind::Io, "it has changed since its coarse levels were loaded");
             let remedy = "watch for changes, or call reload_changed";
-            self.entries[id].report(error.with_remedy(remedy).wanted_by(descriptor));
+            report(&mut self.entries[id].error, error.with_remedy(remedy).wanted_by(descriptor));
         }
         Setback::Outdated { failures }
     }
@@ -281,7 +272,7 @@ impl<E> Objects<E> {
 
     fn end_change(&mut self, id: usize, engine: &mut E) {
         self.changes.remove(id);
-        self.entries[id].object.end_change(&self.runtime, engine);
+        self.entries[id].object.end_change(engine);
         self.measure(id, engine);
     }
 

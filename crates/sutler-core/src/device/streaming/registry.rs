@@ -7,21 +7,18 @@ use std::sync::{Arc, Weak};
 use slab::Slab;
 use sutler_vfs::hash::HashMap;
 
+use super::coarse_source::{CoarseSource, TypedSource};
 use super::handle::{Holder, Streamed};
 use super::inbox::Inbox;
 use super::reports::Reports;
-use super::typed::CoarseSource;
-use crate::cache::AssetId;
+use crate::cache::AnyKey;
 use crate::device::UploadLevels;
-use crate::device::source::Source;
-use crate::device::subscription::ReloadSubscription;
-use crate::plugin::{Key, Levels, Streamable, vtable};
-use crate::runtime::Runtime;
+use crate::plugin::{AnyKind, Key, Levels, Streamable};
 
 pub(super) struct Registry<E> {
-    /// By the id of each one's subscription.
-    indexes: HashMap<AssetId, usize>,
-    holders: Slab<(AssetId, Weak<Holder>)>,
+    /// By the key of each one's coarse levels.
+    indexes: HashMap<AnyKey, usize>,
+    holders: Slab<(AnyKey, Weak<Holder>)>,
     /// Those that the streamer has yet to hear of.
     pub(super) new: Vec<(usize, Box<dyn CoarseSource<E>>)>,
     /// [`UploadLevels::flush`] for each kind.
@@ -37,7 +34,6 @@ impl<E: 'static> Registry<E> {
     pub(super) fn register<T: Streamable>(
         &mut self,
         descriptor: &str,
-        runtime: &Runtime,
         inbox: &Arc<Inbox>,
         reports: &mut Reports,
     ) -> Streamed<T>
@@ -45,14 +41,13 @@ impl<E: 'static> Registry<E> {
         E: UploadLevels<T>,
     {
         let key = Levels::Coarse.of(&Key::<T>::from(descriptor));
-        let (subscription, _) =
-            runtime.cache.acquire(vtable::<ReloadSubscription<T>>(), key.as_str());
-        let index = match self.indexes.entry(subscription.id) {
+        let index = match self.indexes.entry(AnyKind::of::<T>().key(key.as_str())) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(place) => {
-                let index = *place.insert(self.holders.insert((subscription.id, Weak::new())));
+                let index = self.holders.insert((place.key().clone(), Weak::new()));
+                place.insert(index);
                 reports.clear(index);
-                self.new.push((index, Box::new(Source::new(subscription))));
+                self.new.push((index, Box::new(TypedSource::new(key))));
                 self.flushes.insert(TypeId::of::<T>(), <E as UploadLevels<T>>::flush);
                 index
             }

@@ -16,6 +16,14 @@ pub(super) fn may_pass(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Io | ErrorKind::Network)
 }
 
+/// Keeps an error in place of the `known` one. A failure that goes on is logged once.
+pub(super) fn report(known: &mut Option<Error>, error: Error) {
+    if known.as_ref().is_none_or(|known| known.kind() != error.kind()) {
+        log::error!(target: "sutler", "{error}");
+    }
+    *known = Some(error);
+}
+
 impl Retries {
     /// The delay doubles with each of the `failures` in a row.
     pub(super) fn add(&mut self, notice: Notice, failures: u32, now: Duration) {

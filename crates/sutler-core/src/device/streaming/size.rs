@@ -3,7 +3,10 @@
 /// How many steps a size takes to double.
 pub(super) const STEPS_PER_DOUBLING: i16 = 8;
 
-/// A size on screen, rounded up to a step of a nearly logarithmic scale.
+/// A step in a float's bits: its exponent and the top three bits of its mantissa count them.
+const STEP: u32 = 1 << 20;
+
+/// A size on screen, rounded to a step of a nearly logarithmic scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ScreenSize(u8);
 
@@ -13,11 +16,21 @@ impl ScreenSize {
     /// About a million pixels or more.
     pub(super) const MAX: Self = Self(20 * STEPS_PER_DOUBLING as u8);
 
-    /// The steps are a float's exponent and the top three bits of its mantissa.
+    /// Rounds up, as a need is.
     #[inline]
     pub(super) fn of(pixels: f32) -> Self {
+        Self::rounded(pixels, STEP - 1)
+    }
+
+    /// Rounds down, so that a level never passes for finer than it is.
+    pub(super) fn at_most(pixels: f32) -> Self {
+        Self::rounded(pixels, 0)
+    }
+
+    #[inline]
+    fn rounded(pixels: f32, bias: u32) -> Self {
         let above_one = pixels.max(1.0).to_bits() - 1f32.to_bits();
-        Self(above_one.div_ceil(1 << 20).min(Self::MAX.0.into()) as u8)
+        Self(((above_one + bias) / STEP).min(Self::MAX.0.into()) as u8)
     }
 
     pub(super) const fn steps_above(self, other: Self) -> i16 {
@@ -39,7 +52,8 @@ mod tests {
             let steps = ScreenSize::of(pixels * 2.0).steps_above(ScreenSize::of(pixels));
             assert_eq!(steps, STEPS_PER_DOUBLING);
         }
-        assert!(ScreenSize::of(256.01) > ScreenSize::of(256.0));
+        assert!(ScreenSize::of(256.01) > ScreenSize::at_most(256.0));
+        assert!(ScreenSize::of(262.0) > ScreenSize::at_most(261.0));
     }
 
     #[test]

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use super::MAX_BYTES_IN_FLIGHT;
+use super::coarse_source::{Coarse, CoarseSource};
 use super::inbox::{Inbox, Notice};
+use super::retries::report;
 use super::sparse_vec::SparseVec;
-use super::typed::{Coarse, CoarseSource};
 use crate::cache::Input;
 use crate::error::Error;
+use crate::runtime::Runtime;
 
 /// So many at once let a remote library join them into few requests.
 const MAX_LOADING: u64 = 4096;
@@ -53,14 +55,25 @@ pub(super) struct Sources<E> {
     /// A running mean of the loads' sizes, and how many are in it.
     usual_bytes: u64,
     samples: u64,
+    runtime: Arc<Runtime>,
     inbox: Arc<Inbox>,
 }
 
 impl<E> Sources<E> {
-    pub(super) fn new(inbox: Arc<Inbox>) -> Self {
+    pub(super) fn new(runtime: Arc<Runtime>, inbox: Arc<Inbox>) -> Self {
         let (entries, unstarted, failed, next_failed, loading, usual_bytes, samples) =
             Default::default();
-        Self { entries, unstarted, failed, next_failed, loading, usual_bytes, samples, inbox }
+        Self {
+            entries,
+            unstarted,
+            failed,
+            next_failed,
+            loading,
+            usual_bytes,
+            samples,
+            runtime,
+            inbox,
+        }
     }
 
     pub(super) fn insert(&mut self, index: usize, source: Box<dyn CoarseSource<E>>) {
@@ -127,7 +140,7 @@ impl<E> Sources<E> {
 
     pub(super) fn retry(&mut self, index: usize) {
         if self.failed.contains(&index) {
-            self.entries[index].source.retry();
+            self.entries[index].source.retry(&self.runtime);
             self.restart(index);
         }
     }
@@ -162,11 +175,12 @@ impl<E> Sources<E> {
     pub(super) fn poll(&mut self, index: usize, engine: &E) -> Option<Outcome<E>> {
         let entry = self.entries.get_mut(index).filter(|entry| entry.stage == Stage::Loading)?;
         let waker = self.inbox.waker(Notice::Asset(index));
-        let Poll::Ready(outcome) = entry.source.poll(engine, &waker) else { return None };
-        entry.error = outcome.as_ref().err().cloned();
-        entry.failures = if outcome.is_ok() { 0 } else { entry.failures.saturating_add(1) };
+        let Poll::Ready(outcome) = entry.source.poll(&self.runtime, engine, &waker) else {
+            return None;
+        };
         match outcome {
             Ok(mut coarse) => {
+                (entry.error, entry.failures) = (None, 0);
                 let inputs = std::mem::take(&mut coarse.inputs);
                 let is_changed = std::mem::take(&mut entry.is_reloaded) || inputs != entry.inputs;
                 entry.inputs = inputs;
@@ -177,6 +191,8 @@ impl<E> Sources<E> {
                 Some(Outcome::Loaded { coarse, is_changed })
             }
             Err(error) => {
+                report(&mut entry.error, error.clone());
+                entry.failures = entry.failures.saturating_add(1);
                 let failures = entry.failures;
                 self.enter(index, Stage::Failed);
                 Some(Outcome::Failed { error, failures })

@@ -1,45 +1,21 @@
-//! The parts of streaming that know an asset's kind, behind traits that do not.
+//! One streamed object of an engine's, with the load and the upload that change its levels.
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 use std::task::{Poll, Waker, ready};
 
-use super::policy::LevelCost;
-use super::size::ScreenSize;
-use crate::cache::{ContentId, Input};
-use crate::device::source::Source;
+use crate::cache::Input;
+use crate::device::subscription::{ReloadSubscription, Taken};
 use crate::device::transfer::UploadTimer;
 use crate::device::{UploadLevels, Uploading, Written};
 use crate::error::{Error, LoadResult, Result};
-use crate::plugin::{Key, Level, Levels, Streamable};
+use crate::plugin::{Key, LevelTable, Levels, Streamable};
 use crate::priority::Priority;
 use crate::request::Request;
 use crate::runtime::Runtime;
 
-/// Gets an asset's coarse levels, at first and after each reload. See [`Source`].
-pub(super) trait CoarseSource<E> {
-    fn kind(&self) -> &'static str;
-    fn descriptor(&self) -> &str;
-    fn poll(&mut self, engine: &E, waker: &Waker) -> Poll<Result<Coarse<E>>>;
-    fn cancel_if_queued(&mut self) -> bool;
-    fn is_stale(&self) -> bool;
-    fn reload_error(&self) -> Option<Error>;
-    fn retry(&self);
-    fn unsubscribe(self: Box<Self>);
-}
-
-/// An asset's coarse levels, and all that they say of it.
-pub(super) struct Coarse<E> {
-    /// It has them, and is ready to upload.
-    pub(super) object: Box<dyn LevelObject<E>>,
-    pub(super) costs: Vec<LevelCost>,
-    pub(super) memory_size: u64,
-    pub(super) content: Option<ContentId>,
-    pub(super) inputs: Vec<Input>,
-}
-
-/// An engine's object, and the change of its levels that is under way.
+/// [`TypedObject`], for a list of all kinds.
 pub(super) trait LevelObject<E> {
     /// The one to draw with.
     fn get(&self) -> Option<&dyn Any>;
@@ -55,7 +31,7 @@ pub(super) trait LevelObject<E> {
     /// from the old object alone.
     fn upload_piece(&mut self, to: Destination<'_, E>, first: u32) -> Result<Written>;
     /// Ends any change, and frees what it had loaded and made.
-    fn end_change(&mut self, runtime: &Runtime, engine: &mut E);
+    fn end_change(&mut self, engine: &mut E);
     fn destroy(&mut self, engine: &mut E);
 }
 
@@ -65,67 +41,11 @@ pub(super) struct Destination<'a, E> {
     pub(super) descriptor: &'a str,
 }
 
-/// A value up to this size is freed where it is, as that costs less than waking a worker.
-const SMALL_VALUE: usize = 64 << 10;
-
-impl<T: Streamable, E: UploadLevels<T> + 'static> CoarseSource<E> for Source<T> {
-    fn kind(&self) -> &'static str {
-        T::NAME
-    }
-
-    fn descriptor(&self) -> &str {
-        Source::descriptor(self)
-    }
-
-    fn poll(&mut self, engine: &E, waker: &Waker) -> Poll<Result<Coarse<E>>> {
-        let (value, content) = ready!(Source::poll(self, Priority::NORMAL, waker))?;
-        let (inputs, table) = (self.inputs(), value.level_table());
-        self.unload_asset();
-        let cost = |level| LevelCost {
-            bytes: engine.size_from(&value, level),
-            enough_for: ScreenSize::of(table.levels()[level as usize].pixels),
-        };
-        let costs = (0..=table.loaded().start).map(cost).collect();
-        let memory_size = value.memory_size() as u64;
-        let object = Box::new(TypedObject::<T, E> {
-            levels: table.levels().into(),
-            current: None,
-            request: None,
-            value: Some(value),
-            is_growing: false,
-            unfinished: None,
-            piece: 0,
-        });
-        Poll::Ready(Ok(Coarse { object, costs, memory_size, content, inputs }))
-    }
-
-    fn cancel_if_queued(&mut self) -> bool {
-        Source::cancel_if_queued(self)
-    }
-
-    fn is_stale(&self) -> bool {
-        Source::is_stale(self)
-    }
-
-    fn reload_error(&self) -> Option<Error> {
-        crate::device::subscription::reload_error::<T>(self.runtime(), Source::descriptor(self))
-    }
-
-    fn retry(&self) {
-        Source::retry(self);
-    }
-
-    fn unsubscribe(mut self: Box<Self>) {
-        self.unload_asset();
-        Source::unsubscribe(*self);
-    }
-}
-
-struct TypedObject<T: Streamable, E: UploadLevels<T>> {
-    levels: Box<[Level]>,
+pub(super) struct TypedObject<T: Streamable, E: UploadLevels<T>> {
+    table: LevelTable,
     current: Option<E::Object>,
     /// With the levels that it is for.
-    request: Option<(Request<T>, Range<u32>)>,
+    request: Option<(Request<ReloadSubscription<T>>, Range<u32>)>,
     value: Option<Arc<T>>,
     /// Whether the value lacks levels that are to come from the current object.
     is_growing: bool,
@@ -134,6 +54,13 @@ struct TypedObject<T: Streamable, E: UploadLevels<T>> {
 }
 
 impl<T: Streamable, E: UploadLevels<T>> TypedObject<T, E> {
+    /// It is ready to upload these coarse levels.
+    pub(super) fn new(table: LevelTable, coarse: Arc<T>) -> Self {
+        let (current, request, unfinished) = Default::default();
+        let value = Some(coarse);
+        Self { table, current, request, value, is_growing: false, unfinished, piece: 0 }
+    }
+
     fn write(&mut self, engine: &mut E, descriptor: &str, first: u32) -> LoadResult<Written> {
         let upload = Uploading { descriptor, piece: self.piece, is_streamed: true };
         let new = match (self.unfinished.take(), &self.value, &self.current) {
@@ -161,7 +88,7 @@ impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
     }
 
     fn level_count(&self) -> u32 {
-        self.levels.len() as u32
+        self.table.levels().len() as u32
     }
 
     fn bytes(&self, engine: &E) -> u64 {
@@ -180,10 +107,9 @@ impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
         priority: Priority,
     ) {
         let key = Levels::Range(levels.clone()).of(&Key::<T>::from(descriptor));
-        // Not a request of the game's, so no trace has it prefetched into main memory.
-        let (slot, _) = runtime.cache.acquire(crate::plugin::vtable::<T>(), key.as_str());
         self.is_growing = levels.end < self.level_count();
-        self.request = Some((Request::new(slot, priority), levels));
+        self.request =
+            Some((ReloadSubscription::request_own(runtime, key.as_str(), priority), levels));
     }
 
     fn set_priority(&self, priority: Priority) {
@@ -193,12 +119,13 @@ impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
     }
 
     fn poll(&mut self, inputs: &[Input], waker: &Waker) -> Poll<Result<bool>> {
-        let (request, levels) = self.request.as_ref().expect("a poll follows a load");
-        let asset = ready!(request.watch(waker))?;
-        let value = self.value.insert(asset.snapshot());
-        let (table, record) = (value.level_table(), asset.slot.record());
-        Poll::Ready(Ok((table.levels(), &table.loaded()) == (&self.levels, levels)
-            && !Input::disagree(&record.inputs(&asset.slot.descriptor), inputs)))
+        let (request, _) = self.request.as_ref().expect("a poll follows a load");
+        let taken = Taken::from(&ready!(request.watch(waker))?).expect("no one else has it");
+        let wanted = self.request.take().map(|(_, levels)| levels);
+        let table = self.value.insert(taken.value).level_table();
+        let has_same_levels =
+            table.levels() == self.table.levels() && Some(table.loaded()) == wanted;
+        Poll::Ready(Ok(has_same_levels && !Input::disagree(&taken.inputs, inputs)))
     }
 
     fn upload_piece(&mut self, to: Destination<'_, E>, first: u32) -> Result<Written> {
@@ -209,18 +136,10 @@ impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
         written.map_err(|error| Error::from_boxed(error).wanted_by(descriptor))
     }
 
-    fn end_change(&mut self, runtime: &Runtime, engine: &mut E) {
-        self.piece = 0;
+    fn end_change(&mut self, engine: &mut E) {
+        (self.request, self.value, self.piece) = (None, None, 0);
         if let Some(unfinished) = self.unfinished.take() {
             engine.destroy(unfinished);
-        }
-        let is_slow_to_free =
-            |it: &Arc<T>| Arc::strong_count(it) == 1 && it.memory_size() > SMALL_VALUE;
-        if let Some(value) = self.value.take().filter(is_slow_to_free) {
-            runtime.lock().deferred.discard(value);
-        }
-        if let Some(slot) = self.request.take().map(|(request, _)| request.slot()) {
-            runtime.lock().discard_if_range(&slot);
         }
     }
 
