@@ -217,7 +217,6 @@ impl Transform {
 }
 
 /// The length of a matrix's longest axis.
-#[cfg(any(feature = "cook", feature = "inspect", feature = "import", feature = "model-xml"))]
 pub(crate) fn largest_scale(matrix: &Matrix) -> f32 {
     matrix[..3].iter().map(|axis| glam::Vec3::from_slice(axis).length()).fold(0.0, f32::max)
 }
