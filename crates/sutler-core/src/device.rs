@@ -6,6 +6,7 @@
 
 mod deadline;
 mod objects;
+pub(crate) mod publisher;
 mod resident;
 mod source;
 mod streaming;
@@ -35,6 +36,7 @@ use crate::plugin::{AsKey, Kind, Streamable, vtable};
 use crate::priority::Priority;
 use deadline::Deadline;
 use objects::Objects;
+use publisher::Publisher;
 use resident::ObjectState;
 use source::Source;
 use streaming::Streamer;
@@ -87,6 +89,7 @@ pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
     objects: Objects,
     queue: RefCell<UploadQueue<E>>,
     streamer: Streamer<E>,
+    publisher: Publisher,
     /// The kinds that have been asked for.
     kinds: RefCell<HashMap<TypeId, Configure<E>>>,
     time_slice: Duration,
@@ -124,6 +127,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
             objects: Objects::default(),
             queue: RefCell::new(UploadQueue::new()),
             streamer: Streamer::new(assets.as_ref().runtime().clone()),
+            publisher: Publisher::default(),
             kinds: RefCell::default(),
             time_slice: Duration::from_millis(2),
             budget: None,
@@ -269,7 +273,8 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
 
     /// The kind, the descriptor and the residency of every streamed asset, for a tool to show.
     pub fn residencies(&self) -> Vec<(&'static str, String, Residency)> {
-        self.streamer.residencies()
+        let assets = self.streamer.assets(0..self.streamer.index_count()).into_iter();
+        assets.map(|asset| (asset.kind, asset.descriptor.to_string(), asset.residency)).collect()
     }
 
     /// Whether streaming had nothing left to do at the end of the last update: each asset has the
@@ -309,6 +314,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         }
         let budget = self.streaming_budget();
         self.streamer.update(&mut self.engine, budget, deadline);
+        self.publish();
     }
 
     /// Destroys every object that is neither held nor lately drawn.
@@ -343,6 +349,15 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
             pending: self.queue.borrow().pending() + streaming.pending,
             budget: self.budget,
             ..streaming
+        }
+    }
+
+    fn publish(&mut self) {
+        let runtime = self.assets.as_ref().runtime();
+        if self.publisher.is_watched(runtime) {
+            let (stats, index_count) = (self.stats(), self.streamer.index_count());
+            let assets = |indexes| self.streamer.assets(indexes);
+            self.publisher.publish::<E>(runtime, stats, index_count, assets);
         }
     }
 

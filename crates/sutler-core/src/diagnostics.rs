@@ -14,6 +14,7 @@ pub use stats::{KindStats, SlowLoad, Stats};
 use timeline::{Timeline, TimelineEventKind};
 
 use crate::cache::{KindVtable, Slot, State, Status};
+use crate::device::publisher::PublishedDevices;
 use crate::events::Event;
 use crate::eviction::{Accounting, MemoryUsage};
 
@@ -45,6 +46,7 @@ pub(crate) struct Diagnostics {
     totals: Stats,
     kinds: BTreeMap<TypeId, KindStats>,
     timeline: Option<Box<Timeline>>,
+    pub(crate) devices: PublishedDevices,
     /// The name of the strategy's type, here so that a tool need not wait for the evictor.
     strategy: &'static str,
     has_warned_of_budget: bool,

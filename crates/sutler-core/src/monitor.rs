@@ -8,6 +8,8 @@ use std::sync::{Arc, Weak};
 use sutler_vfs::{Change, Path};
 
 use crate::cache::{AnyKey, Slot};
+use crate::device::publisher::Published;
+pub use crate::device::publisher::{DeviceReport, StreamedAsset};
 use crate::diagnostics::timeline::Timeline;
 pub use crate::diagnostics::timeline::{
     RunOutcome, TimelineBatch, TimelineEvent, TimelineEventKind,
@@ -21,7 +23,7 @@ use crate::runtime::{Runtime, reloads, unload};
 use crate::scheduler::Target;
 
 /// A tool's hold on a running manager. While it is attached, the manager keeps a timeline of
-/// loads, stalls, uploads and evictions.
+/// loads, stalls, uploads and evictions, and its devices publish their figures.
 ///
 /// It does not keep the manager alive. Once that is gone, its methods do nothing.
 #[derive(Debug)]
@@ -94,6 +96,17 @@ impl Monitor {
         let mut addresses = self.with(|runtime| runtime.lock().accounting.shared_values());
         addresses.sort_unstable();
         move |asset| addresses.binary_search(&asset.slot().address()).is_ok()
+    }
+
+    /// The figures of each of the manager's devices that has been updated since this was attached.
+    pub fn devices(&self) -> Vec<DeviceReport> {
+        self.read_devices(false)
+    }
+
+    /// As [`devices`](Self::devices), with their streamed assets. A device publishes those for 15
+    /// seconds after each call, some in each update, so the first call gives none.
+    pub fn devices_with_assets(&self) -> Vec<DeviceReport> {
+        self.read_devices(true)
     }
 
     /// What cooks the files of the manager's folders, if anything does.
@@ -169,6 +182,11 @@ impl Monitor {
     pub fn priority_override(&self, key: &AnyKey) -> Option<Priority> {
         let hash = key.stable_hash();
         self.with(|runtime| Some(runtime.lock().scheduler.overrides().get(&hash)?.clamped()))
+    }
+
+    fn read_devices(&self, with_assets: bool) -> Vec<DeviceReport> {
+        let devices = self.with(|runtime| runtime.lock().diagnostics.devices.all());
+        devices.iter().map(|device| Published::read(device, with_assets)).collect()
     }
 
     fn with<R: Default>(&self, work: impl FnOnce(&Arc<Runtime>) -> R) -> R {

@@ -5,6 +5,7 @@ import { draw } from "./dom.js";
 import { current, link } from "./route.js";
 import { shell } from "./shell.js";
 import * as assets from "./views/assets.js";
+import * as devices from "./views/devices.js";
 import * as libraries from "./views/libraries.js";
 import * as loads from "./views/loads.js";
 import * as memory from "./views/memory.js";
@@ -20,7 +21,7 @@ import { empty } from "./widgets.js";
  */
 
 /** @type {Map<string, View>} */
-const VIEWS = new Map(Object.entries({ assets, memory, loads, problems, libraries, settings: project }));
+const VIEWS = new Map(Object.entries({ assets, memory, loads, problems, libraries, settings: project, devices }));
 const PAUSE_MS = 1000;
 /** The pause is at least this many times what the last round took, and more while the game loads. */
 const [RESTRAINT, RESTRAINT_IN_LOADS] = [10, 200];
@@ -106,10 +107,10 @@ function shortcut(event) {
   if (page) location.hash = link(page);
   if (event.key === "/") {
     event.preventDefault();
-    if (place().page !== "assets") location.hash = link("assets");
     const focus = () => document.getElementById("search")?.focus();
-    if (fetched?.page === "assets") focus();
-    else waiting.push(focus);
+    if (document.getElementById("search")) return focus();
+    if (place().page !== "assets") location.hash = link("assets");
+    waiting.push(focus);
   }
 }
 

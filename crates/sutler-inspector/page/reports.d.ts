@@ -26,6 +26,7 @@ interface Asset extends Named {
   is_on_device: boolean; stamp: string; files_read: string[]; error: Explained | null; reload_error: Explained | null;
   file: { path: string; bytes: number; library: string; is_cooked: boolean; offers: Offer[] } | null;
   warnings: Explained[]; kept_by: Holder[]; dependencies: Relative[]; dependents: Relative[];
+  streamed: StreamedLevels[];
 }
 
 type Fact = boolean | number | string | Fact[] | { [name: string]: Fact };
@@ -89,6 +90,22 @@ interface Change extends Named {
   growth: number; held_growth: number;
 }
 interface Difference { count: number; growth: number; held_growth: number; kinds: Record<string, number>; changes: Change[] }
+
+interface DeviceSamples {
+  at_ms: number[]; bytes: number[]; streamed_bytes: number[]; wanted_bytes: number[]; budget: (number | null)[];
+}
+interface Device {
+  id: number; engine: string; objects: number; pending: number; streamed: number; bytes: number;
+  streamed_bytes: number; wanted_bytes: number; budget: number | null; samples: DeviceSamples;
+}
+interface Devices { devices: Device[] }
+/** Levels are null until they are known. Their pixels are also null if they are enough for any size. */
+interface StreamedRow extends Named {
+  device: number; wanted: number | null; wanted_pixels: number | null; resident: number | null;
+  resident_pixels: number | null; blur: number | null; bytes: number; error: Explained | null;
+}
+interface Streamed { total: number; blurred: number; is_complete: boolean; assets: StreamedRow[] }
+interface StreamedLevels extends StreamedRow { coarse: number; levels: { pixels: number | null; bytes: number }[] }
 
 interface Problem extends Explained, Partial<Named> { what: string }
 interface Finding { kind: string; severity: string; path: string | null; message: string; remedy: string | null }

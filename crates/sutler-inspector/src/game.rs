@@ -1,5 +1,6 @@
 //! The game's manager as the pages show it, without the assets that it makes for its own use.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -7,8 +8,8 @@ use sutler::monitor::Monitor;
 use sutler::settings::FileSettings;
 use sutler::vfs::{File, Path};
 use sutler::{
-    AnyKey, AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Manager, Settings, Stats, Status,
-    Texture,
+    AnyKey, AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Levels, Manager, Settings, Stats,
+    Status, Texture,
 };
 
 /// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
@@ -80,6 +81,24 @@ impl Deref for Game {
     fn deref(&self) -> &Manager {
         &self.manager
     }
+}
+
+/// Whether a descriptor is of only some of an asset's levels, as a device loads them.
+pub(crate) fn names_levels(descriptor: &str) -> bool {
+    descriptor.ends_with('}') && sutler::descriptor::flag(descriptor, Levels::FLAG).is_some()
+}
+
+/// The descriptor of the whole asset.
+pub(crate) fn without_levels(descriptor: &str) -> Cow<'_, str> {
+    let parts = descriptor.strip_suffix('}').and_then(|text| text.rsplit_once('{'));
+    let Some((body, flags)) = parts.filter(|_| names_levels(descriptor)) else {
+        return descriptor.into();
+    };
+    let is_other = |flag: &&str| {
+        flag.split_once('=').is_none_or(|(name, _)| !name.trim().eq_ignore_ascii_case(Levels::FLAG))
+    };
+    let others = flags.split(';').filter(is_other).collect::<Vec<_>>().join(";");
+    if others.is_empty() { body.into() } else { format!("{body}{{{others}}}").into() }
 }
 
 pub(crate) fn is_shown(kind: &str) -> bool {

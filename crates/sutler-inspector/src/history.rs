@@ -4,9 +4,10 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::Location;
 use std::time::Duration;
 
+use sutler::DeviceStats;
 use sutler::monitor::{RunOutcome, TimelineEvent, TimelineEventKind};
 
-use crate::game::Game;
+use crate::game::{Game, is_shown, names_levels};
 
 const MAX_EVENTS: usize = 50_000;
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(450);
@@ -41,6 +42,8 @@ pub(crate) struct Sample {
     pub(crate) budget: Option<u64>,
     pub(crate) evictions: u64,
     pub(crate) kinds: Vec<(&'static str, u64)>,
+    /// With each one's id.
+    pub(crate) devices: Vec<(u64, DeviceStats)>,
 }
 
 pub(crate) struct Stall {
@@ -66,12 +69,14 @@ impl History {
             let stats = game.live_stats();
             let kinds =
                 stats.kinds.iter().map(|kind| (kind.name, kind.held.bytes + kind.cached.bytes));
+            let devices = game.monitor.devices().into_iter();
             let sample = Sample {
                 at: self.now,
                 bytes: stats.bytes,
                 budget: stats.budget,
                 evictions: stats.evictions,
                 kinds: kinds.filter(|(_, bytes)| *bytes > 0).collect(),
+                devices: devices.map(|device| (device.id, device.stats)).collect(),
             };
             push_bounded(&mut self.samples, MAX_SAMPLES, sample);
         }
@@ -87,6 +92,9 @@ impl History {
                     stall.longest = event.clone();
                 }
             }
+            // A device reports the failures of what it streams.
+            TimelineEventKind::Run { .. }
+                if !is_shown(event.kind) && names_levels(&event.descriptor) => {}
             TimelineEventKind::Run { outcome, .. } if outcome != RunOutcome::Parked => {
                 self.failures
                     .retain(|(kind, name)| (*kind, name) != (event.kind, &event.descriptor));

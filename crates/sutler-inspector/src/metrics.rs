@@ -1,10 +1,23 @@
 //! The game's statistics in Prometheus's text format.
 
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
+use sutler::DeviceStats;
 
 use crate::game::Game;
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
+
+type DeviceGauge = (&'static str, &'static str, fn(&DeviceStats) -> Option<u64>);
+
+const DEVICE_GAUGES: [DeviceGauge; 7] = [
+    ("device_bytes", "Video memory in use.", |it| Some(it.bytes)),
+    ("device_budget_bytes", "The device's budget, if it has one.", |it| it.budget),
+    ("device_streamed_bytes", "What streamed assets take.", |it| Some(it.streamed_bytes)),
+    ("device_wanted_bytes", "What their wanted levels would take.", |it| Some(it.wanted_bytes)),
+    ("device_objects", "Finished objects.", |it| Some(it.objects as u64)),
+    ("device_pending", "Objects yet to be loaded or uploaded.", |it| Some(it.pending as u64)),
+    ("device_streamed_assets", "Assets that are streamed.", |it| Some(it.streamed as u64)),
+];
 
 pub(crate) fn export(call: &Call<'_>) -> RouteResult {
     let text = measure(&call.game, &call.session.name).map_err(HttpError::internal)?;
@@ -84,6 +97,20 @@ fn measure(game: &Game, name: &str) -> Result<String> {
         }
         loads.with_label_values(&[kind.name]).inc_by(kind.loads.count as f64);
         times.with_label_values(&[kind.name]).inc_by(kind.load_time.as_secs_f64());
+    }
+
+    let devices = game.monitor.devices();
+    let engines = gauge("device_info", "The devices' engines.", &["device", "engine"])?;
+    for device in &devices {
+        engines.with_label_values(&[device.id.to_string().as_str(), device.engine]).set(1.0);
+    }
+    for (name, help, figure) in DEVICE_GAUGES {
+        let values = gauge(name, help, &["device"])?;
+        for device in &devices {
+            if let Some(value) = figure(&device.stats) {
+                values.with_label_values(&[device.id.to_string()]).set(value as f64);
+            }
+        }
     }
     TextEncoder::new().encode_to_string(&registry.gather())
 }

@@ -2,7 +2,9 @@
 
 mod asset;
 mod assets;
+mod devices;
 mod libraries;
+mod listing;
 mod loads;
 mod memory;
 mod problems;
@@ -13,6 +15,7 @@ use std::time::Duration;
 
 pub(crate) use asset::{asset, dependencies};
 pub(crate) use assets::{assets, matching_keys};
+pub(crate) use devices::{devices, streamed};
 pub(crate) use libraries::libraries;
 pub(crate) use loads::{Event, loads, timeline};
 pub(crate) use memory::memory;

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sutler::{AnyKey, Bytes, Key};
 
-use crate::game::Game;
+use crate::game::{Game, is_shown, without_levels};
 use crate::history::History;
 use crate::reply::{HttpError, RouteResult};
 use crate::server::Request;
@@ -27,6 +27,8 @@ const ROUTES: &[Route] = &[
     ("GET", "/api/memory", reports::memory),
     ("GET", "/api/treemap", reports::treemap),
     ("GET", "/api/difference", snapshots::difference),
+    ("GET", "/api/devices", reports::devices),
+    ("GET", "/api/streamed", reports::streamed),
     ("GET", "/api/timeline", reports::timeline),
     ("GET", "/api/loads", reports::loads),
     ("GET", "/api/problems", reports::problems),
@@ -85,8 +87,13 @@ impl Call<'_> {
 
     /// The asset that the arguments name. With no kind, it is the one that the list shows.
     pub(crate) fn key(&self) -> Result<AnyKey, HttpError> {
-        let (game, descriptor) = (&self.game, self.argument::<String>("descriptor")?);
-        if let Some(kind) = self.argument::<Option<String>>("kind")? {
+        let (game, mut descriptor) = (&self.game, self.argument::<String>("descriptor")?);
+        let mut kind = self.argument::<Option<String>>("kind")?;
+        // The timeline has a device's own loads, which stand for their assets.
+        if kind.take_if(|kind| !is_shown(kind)).is_some() {
+            descriptor = without_levels(&descriptor).into_owned();
+        }
+        if let Some(kind) = kind {
             return (game.monitor.key(&kind, &descriptor))
                 .ok_or_else(|| HttpError::new(404, format!("the game has no kind \"{kind}\"")));
         }

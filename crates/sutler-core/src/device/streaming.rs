@@ -22,12 +22,14 @@ mod staging;
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use handle::{Residency, Streamed};
 
 use super::deadline::Deadline;
+use super::publisher::StreamedAsset;
 use super::{DeviceStats, PlaceholderReason, UploadLevels};
 use crate::plugin::Streamable;
 use crate::runtime::Runtime;
@@ -125,13 +127,22 @@ impl<E: 'static> Streamer<E> {
         self.residency_at(asset.index_in(&self.inbox))
     }
 
-    pub(super) fn residencies(&self) -> Vec<(&'static str, String, Residency)> {
+    /// Every asset's index is below this.
+    pub(super) fn index_count(&self) -> usize {
+        self.registry.borrow().index_count()
+    }
+
+    pub(super) fn assets(&self, indexes: Range<usize>) -> Vec<StreamedAsset> {
         let registry = self.registry.borrow();
-        let rows = registry.holders().filter_map(|holder| {
-            let kind = self.sources.kind(holder.index)?;
-            Some((kind, holder.descriptor.to_string(), self.residency_at(holder.index)))
+        let assets = indexes.filter_map(|index| {
+            Some(StreamedAsset {
+                kind: self.sources.kind(index)?,
+                descriptor: registry.holder(index)?.descriptor.clone(),
+                residency: self.residency_at(index),
+                table: self.links.shown(index).map(|id| self.objects.table(id).clone()),
+            })
         });
-        rows.collect()
+        assets.collect()
     }
 
     fn residency_at(&self, index: usize) -> Residency {

@@ -21,7 +21,7 @@ pub(crate) struct Environment {
     pub(super) contents: ContentTable,
     pub(super) is_watching: bool,
     pub(super) is_quiet: bool,
-    /// Whether a monitor wants loads timed in their parts.
+    /// Whether a monitor is attached, which wants loads timed in their parts and devices published.
     pub(crate) is_timed: AtomicBool,
 }
 

@@ -17,14 +17,14 @@ function ceiling(bytes) {
   return power * ([1, 1.5].find((step) => step * power >= bytes) ?? 2);
 }
 
-/** @param {Samples} samples */
-export function chart({ at_ms, bytes, budget, evictions, kinds }) {
+/** @param {Samples} samples @param {number[]} [wanted] The bytes that a device would like to have. */
+export function chart({ at_ms, bytes, budget, evictions, kinds }, wanted) {
   if (at_ms.length < 2) return empty("Measuring", "The chart starts in a moment.");
   const last = at_ms.length - 1;
   const span = at_ms[last] - at_ms[0];
   const peak = Math.max(...bytes);
-  // A budget far above what is used would flatten the chart.
-  const top = ceiling(Math.max(peak, ...budget.map((limit) => (limit !== null && limit < 4 * peak ? limit : 0))));
+  // A line far above what is used would flatten the chart.
+  const top = ceiling(Math.max(peak, ...[...budget, ...(wanted ?? [])].map((line) => (line !== null && line < 4 * peak ? line : 0))));
   const x = (/** @type {number} */ index) => (at_ms[index] - at_ms[0]) / span;
   const points = (/** @type {number[]} */ values) => values.map((value, index) => `${x(index)},${1 - value / top}`);
   const pointed = at_ms.findIndex((_, index) => x(index) >= (pointer ?? 1));
@@ -57,6 +57,7 @@ export function chart({ at_ms, bytes, budget, evictions, kinds }) {
         h("path.grid", { d: GRID.map((level) => `M0,${level}H1`).join("") }),
         h("g", null, areas),
         h("path.budget", { d: budgetLine.join("") }),
+        wanted && h("path.wanted", { d: `M${points(wanted).join("L")}` }),
         h("path.evictions", { d: marks.join("") }),
         pointer !== null && h("path.pointer", { d: `M${x(pointed)},0V1` })),
       GRID.map((level) => h("span.level", { style: `bottom: ${share(level, 1)}` }, size(level * top))),
@@ -64,6 +65,7 @@ export function chart({ at_ms, bytes, budget, evictions, kinds }) {
     h("div.legend", null,
       h("b", null, pointer === null ? "Now" : `At ${clock(at_ms[pointed])}`),
       layers.map(({ name, values, colour }) => swatch(colour, [`${name} `, h("b", null, size(values[pointed]))])),
+      wanted && h("span.solid", null, "wanted ", h("b", null, size(wanted[pointed]))),
       budget[pointed] !== null && h("span.dashed", null, "budget ", h("b", null, size(budget[pointed])))),
   ];
 }

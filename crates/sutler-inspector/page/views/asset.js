@@ -4,6 +4,7 @@ import { act } from "../actions.js";
 import { find, get, naming } from "../api.js";
 import { h } from "../dom.js";
 import { count, counted, duration, size } from "../format.js";
+import { levels } from "../parts/levels.js";
 import { preview } from "../parts/preview.js";
 import { settingsForm } from "../parts/settings.js";
 import { fetchShipped, isSourceImage, shipped, shippedKeys } from "../parts/shipped.js";
@@ -78,6 +79,7 @@ function body(asset, contents, settings) {
       error === asset.reload_error && h("b", null, "The last reload failed, so the game keeps the version before."), explanation(error)),
     h("div", null, asset.warnings.map((warning) => h("div.callout.warning", null, explanation(warning)))),
     contents.preview && preview(asset, contents.preview),
+    asset.streamed.length > 0 && part("Streamed levels", asset.streamed.map(levels)),
     settings && isSourceImage(asset, contents) && part("What ships", shipped(asset, settings)),
     part("Held by", holders(asset)),
     part(isOfSource ? "Facts of the source" : "Facts", properties([

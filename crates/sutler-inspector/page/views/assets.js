@@ -2,8 +2,9 @@
 
 import { act } from "../actions.js";
 import { get } from "../api.js";
-import { h, valueOf } from "../dom.js";
+import { h } from "../dom.js";
 import { count, counted, duration, size } from "../format.js";
+import { PAGE, headings, pager, searchField } from "../parts/listing.js";
 import { thumbnail } from "../parts/thumbnail.js";
 import { assetLink, link, varied, vary } from "../route.js";
 import { assetName, button, empty, hue, kindLabel, segments, select, splitName, statusBadge } from "../widgets.js";
@@ -13,7 +14,6 @@ import { fetchAsset, renderAsset } from "./asset.js";
 /** @typedef {import("../widgets.js").Options} Options */
 
 export const title = "Assets";
-const PAGE = 100;
 const KINDS_WITHOUT_PICTURES = new Set(["bytes", "text", "xml", "data", "shader", "component"]);
 
 /** @type {Options} */
@@ -68,12 +68,7 @@ function toolbar({ kinds, libraries }, values) {
   const filter = (/** @type {string} */ name) => (/** @type {string} */ value) => vary({ [name]: value, offset: null });
   const kindOptions = Object.entries({ ...(values.kind && { [values.kind]: 0 }), ...kinds });
   return h("div.toolbar", null,
-    h("input", {
-      id: "search", type: "search", "aria-label": "Search", placeholder: "Search by words or a glob, such as  levels/**/*.png", spellcheck: "false",
-      oninput: (/** @type {Event} */ event) => filter("search")(valueOf(event)),
-      // The address trails the keys, so it must not overwrite what is being typed.
-      drawn: (/** @type {HTMLInputElement} */ field) => field.matches(":focus") || (field.value = values.search ?? ""),
-    }),
+    searchField(values),
     select("Kind", [["", "Any kind"], .../** @type {Options} */ (kindOptions.map(([kind, many]) => [kind, `${kind} (${count(many)})`]))], values.kind ?? "", filter("kind")),
     select("Status", STATUSES, values.status ?? "", filter("status")),
     libraries.length > 1 && select("Library", [["", "Any library"], .../** @type {Options} */ (libraries.map(({ label, name }) => [label, name]))], values.library ?? "", filter("library")),
@@ -82,16 +77,10 @@ function toolbar({ kinds, libraries }, values) {
 
 /** @param {Row[]} assets @param {Values} values @param {(row: Row) => boolean} isChosen */
 function rows(assets, { sort = "descriptor", descending }, isChosen) {
-  const heading = (/** @type {typeof COLUMNS[0]} */ [name, title, , style]) => {
-    // Of a number, the largest is what people look for.
-    const isNextDescending = name === sort ? !descending : style?.includes("number");
-    return h("th", { class: style, scope: "col", "aria-sort": name === sort && (descending ? "descending" : "ascending") },
-      button(title, () => vary({ sort: name, descending: isNextDescending || null, offset: null }), { class: "plain" }));
-  };
   const row = (/** @type {Row} */ asset) =>
     h("tr", { key: `${asset.kind} ${asset.descriptor}`, class: isChosen(asset) && "chosen", onclick: () => (location.hash = assetLink(asset)) },
       COLUMNS.map(([, , cell, style]) => h("td", { class: style }, cell(asset))));
-  return h("table", null, h("thead", null, h("tr", null, COLUMNS.map(heading))), h("tbody", null, assets.map(row)));
+  return h("table", null, headings(COLUMNS, { sort, descending }), h("tbody", null, assets.map(row)));
 }
 
 /** @param {Row[]} assets @param {(row: Row) => boolean} isChosen */
@@ -113,16 +102,13 @@ function nothing({ total }, values) {
 }
 
 /** @param {Listing} listing @param {Values} values */
-function footer({ total, bytes, assets }, values) {
-  const offset = Number(values.offset ?? 0);
+function footer(listing, values) {
+  const { total, bytes } = listing;
   return h("footer", null,
     h("span", { "aria-live": "polite" }, h("b", null, counted(total, "asset")), `, ${size(bytes)} in memory`),
     button("Load these", () => act("load", { ...filters(values), search: values.search ?? "" }, (reply) => `Asked for ${counted(reply.count, "asset")}.`),
       { disabled: total === 0, title: "Load every asset that the filters let through" }),
-    total > PAGE && h("div.tools", null,
-      h("span.muted", null, `${count(Math.min(offset + 1, total))}–${count(Math.min(offset + assets.length, total))}`),
-      button("Previous", () => vary({ offset: Math.max(offset - PAGE, 0) || null }), { disabled: offset === 0 }),
-      button("Next", () => vary({ offset: offset + PAGE }), { disabled: offset + PAGE >= total })));
+    pager(listing, values));
 }
 
 /** The arrows move from the search to the list and through it, and Enter on to the chosen asset.

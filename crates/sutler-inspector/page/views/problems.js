@@ -9,7 +9,7 @@ import { assetName, badge, button, card, empty, explanation } from "../widgets.j
 export const title = "Problems";
 
 /** @type {Record<string, string>} */
-const LABELS = { unreadable: "unreadable", failed: "failed", reload_failed: "reload failed", warning: "warning" };
+const LABELS = { unreadable: "unreadable", failed: "failed", reload_failed: "reload failed", streaming_failed: "streaming", warning: "warning" };
 
 /** @returns {Promise<Problems>} */
 export const fetchData = () => get("problems");
@@ -37,7 +37,7 @@ function problem({ what, kind, descriptor, ...error }) {
       descriptor ? assetName({ kind, descriptor }) : h("b", null, error.file),
       descriptor && error.file && !descriptor.startsWith(error.file) && h("p.muted", null, `In ${error.file}`),
       explanation(error)),
-    descriptor && what !== "warning" && button("Try again", () => act("reload", { kind, descriptor }, "Reloading.")));
+    descriptor && ["failed", "reload_failed"].includes(what) && button("Try again", () => act("reload", { kind, descriptor }, "Reloading.")));
 }
 
 /** @param {Check} check */

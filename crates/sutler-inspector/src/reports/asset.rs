@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use sutler::{AnyKey, FileUse, Info, Priority, Reason, Relation, Status};
 
+use super::devices::streamed_of;
 use super::libraries::offers;
 use super::{explained, milliseconds};
 use crate::game::Game;
@@ -18,7 +19,8 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
     let live = live.as_ref();
     let served = live.and_then(|asset| game.tree().find(&asset.path()?).ok()?);
     let file = served.or_else(|| game.file_of(key.as_str()));
-    if live.is_none() && file.is_none() {
+    let streamed = streamed_of(game, &key);
+    if live.is_none() && file.is_none() && streamed.is_empty() {
         let cause = format!("\"{}\" is not in memory, and is no file", key.as_str());
         return Err(HttpError::new(404, cause));
     }
@@ -35,6 +37,9 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
     let warnings = live.map(Info::warnings).unwrap_or_default();
     let files = live.map(Info::files).unwrap_or_default();
     let read = files.iter().filter(|(_, used)| *used == FileUse::Read).take(MAX_RELATIVES);
+    let is_uploaded = (game.monitor.key(crate::game::DEVICE_OBJECT, key.as_str()))
+        .and_then(|object| game.find(&object))
+        .is_some_and(|object| object.status() == Status::Loaded);
     Reply::json(json!({
         "kind": key.kind(),
         "descriptor": key.as_str(),
@@ -43,9 +48,8 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
         "reloads": live.map_or(0, Info::revision),
         "priority": game.monitor.priority_override(&key).map(Priority::get),
-        "is_on_device": (game.monitor.key(crate::game::DEVICE_OBJECT, key.as_str()))
-            .and_then(|object| game.find(&object))
-            .is_some_and(|object| object.status() == Status::Loaded),
+        "is_on_device": is_uploaded || streamed.iter().any(|it| !it["resident"].is_null()),
+        "streamed": streamed,
         "stamp": stamper(call)(key.kind(), file.as_ref(), live),
         "file": file_json,
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),

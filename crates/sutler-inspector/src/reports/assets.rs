@@ -7,18 +7,16 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use sutler::vfs::{Glob, Mount, Path};
+use sutler::vfs::{Mount, Path};
 use sutler::{AnyKey, Info, Status};
 
+use super::listing::{Search, page};
 use super::milliseconds;
 use crate::file_index::{FileIndex, IndexedFile};
+use crate::game::names_levels;
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 use crate::stamp::stamper;
-
-const DEFAULT_PAGE_ROWS: usize = 100;
-const MAX_PAGE_ROWS: usize = 10_000;
-const MAX_WORDS: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -81,39 +79,15 @@ impl Row<'_> {
     }
 }
 
-enum Word {
-    Text(String),
-    Glob(Glob),
-}
-
-impl Word {
-    fn new(text: &str) -> Self {
-        // A glob that is half typed is text until it is whole.
-        let glob = Glob::new(text).ok().filter(|_| text.contains(['*', '?']));
-        glob.map_or_else(|| Self::Text(Path::fold(&text.replace('\\', "/")).into()), Self::Glob)
-    }
-
-    fn is_in(&self, row: &Row<'_>) -> bool {
-        match self {
-            Self::Text(text) => row.folded.contains(text),
-            Self::Glob(glob) => row.listed.is_some_and(|listed| glob.matches(listed.file.path())),
-        }
-    }
-}
-
 impl Query {
     /// The rows that its search, library and statuses select.
     fn found<'a>(&self, index: &'a FileIndex, live: &'a [Info]) -> Result<Vec<Row<'a>>, HttpError> {
-        let words: Vec<_> =
-            self.search.split_whitespace().take(MAX_WORDS + 1).map(Word::new).collect();
-        if words.len() > MAX_WORDS {
-            return Err(HttpError::new(400, format!("a search has at most {MAX_WORDS} words")));
-        }
+        let search = Search::new(&self.search)?;
         let mut is_live = vec![false; index.files.len()];
         let (library, statuses) = (self.library.as_deref(), self.statuses());
         let is_found = |row: &Row<'_>| {
             statuses.contains(&row.status)
-                && words.iter().all(|word| word.is_in(row))
+                && search.finds(&row.folded, || Some(row.listed?.file.path().clone()))
                 && (library.is_none() || row.mount().map(Mount::label) == library)
         };
         let of_asset = |asset: &'a Info| {
@@ -134,7 +108,10 @@ impl Query {
                 listed: position.map(|position| &index.files[position]),
             }
         };
-        let mut rows: Vec<_> = live.iter().map(of_asset).filter(is_found).collect();
+        // A streamed world has thousands of these, so they are listed only for a search that names them.
+        let lists_levels = Path::fold(&self.search).contains("levels=");
+        let live = live.iter().filter(|asset| lists_levels || !names_levels(asset.descriptor()));
+        let mut rows: Vec<_> = live.map(of_asset).filter(is_found).collect();
         let of_file = |(listed, _): (&'a IndexedFile, bool)| Row {
             folded: Cow::Borrowed(&listed.folded),
             descriptor: listed.file.path().as_str(),
@@ -179,13 +156,7 @@ pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
     let order = |a: &Row<'_>, b: &Row<'_>| {
         if query.descending { b.compare(a, query.sort) } else { a.compare(b, query.sort) }
     };
-    let end =
-        query.offset.saturating_add(query.limit.unwrap_or(DEFAULT_PAGE_ROWS).min(MAX_PAGE_ROWS));
-    if end < total {
-        rows.select_nth_unstable_by(end, order);
-        rows.truncate(end);
-    }
-    rows.sort_unstable_by(order);
+    let rows = page(rows, query.offset, query.limit, order);
     let stamp = stamper(call);
     let described = |row: &Row<'_>| {
         // The indexed file may be from before a save.
@@ -201,14 +172,13 @@ pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
             "stamp": stamp(row.kind, file.as_ref(), row.live),
         })
     };
-    let page: Vec<_> = rows.iter().skip(query.offset).map(described).collect();
     let libraries: Vec<_> = (index.mounts.iter())
         .map(|mount| json!({ "label": mount.label(), "name": mount.name() }))
         .collect();
     Reply::json(json!({
         "total": total,
         "bytes": bytes,
-        "assets": page,
+        "assets": rows.iter().map(described).collect::<Vec<_>>(),
         "kinds": kinds,
         "libraries": libraries,
     }))

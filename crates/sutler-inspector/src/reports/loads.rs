@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use sutler::monitor::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use super::milliseconds;
+use crate::game::names_levels;
 use crate::history::History;
 use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
@@ -142,7 +143,7 @@ fn stalls(history: &History) -> Vec<Value> {
     described.collect()
 }
 
-/// The assets that came back after an eviction more than once.
+/// The assets that came back after an eviction more than once. Streamed levels are meant to.
 fn churn(history: &History) -> Vec<Value> {
     #[derive(Default)]
     struct Churn {
@@ -152,7 +153,7 @@ fn churn(history: &History) -> Vec<Value> {
         bytes: u64,
     }
     let mut assets = HashMap::<_, Churn>::new();
-    for event in &history.events {
+    for event in history.events.iter().filter(|event| !names_levels(&event.descriptor)) {
         let name = (event.kind, &*event.descriptor);
         match event.what {
             TimelineEventKind::Evicted => assets.entry(name).or_default().is_out = true,

@@ -1,9 +1,12 @@
 //! What has failed in the game, and what to do about each.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde_json::{Value, json};
 use sutler::{Error, ErrorKind, Info, Settings};
 
-use crate::game::Game;
+use super::devices::rows;
+use crate::game::{Game, names_levels, without_levels};
 use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
@@ -11,36 +14,64 @@ use crate::routes::Call;
 const MAX_PROBLEMS: usize = 300;
 
 pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
-    let mut assets = call.game.live_assets();
+    let (mut assets, streamed) = (call.game.live_assets(), streamed_errors(&call.game));
+    // The game may hold the coarse levels of a streamed asset, which then fail with it.
+    let causes: HashSet<_> = streamed.values().map(cause).collect();
+    assets.retain(|asset| {
+        let is_reported = |error: Error| causes.contains(&cause(&error));
+        !names_levels(asset.descriptor()) || !asset.error().is_some_and(is_reported)
+    });
     assets.sort_by(|a, b| (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind())));
     // A texture fails with its bitmap, and that is one problem.
     let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.message().to_owned());
     assets.dedup_by(|a, b| {
         a.descriptor() == b.descriptor() && trouble(a).is_some() && trouble(a) == trouble(b)
     });
-    let problem = |what: &str, asset: Option<&Info>, error: &Error| {
+    let problem = |what: &str, asset: Option<(&str, &str)>, error: &Error| {
         let mut problem = explained(error);
         problem["what"] = what.into();
-        problem["kind"] = asset.map(Info::kind).into();
-        problem["descriptor"] = asset.map(Info::descriptor).into();
+        problem["kind"] = asset.map(|(kind, _)| kind).into();
+        problem["descriptor"] = asset.map(|(_, descriptor)| descriptor).into();
         problem
     };
     let index = call.session.file_index.current(&call.game);
     let unreadable = settings_error(&call.game).into_iter().chain(index.errors.iter().cloned());
     let of_tree = unreadable.map(|error| problem("unreadable", None, &error));
     let of_loads = assets.iter().filter_map(|asset| match (asset.error(), asset.reload_error()) {
-        (Some(error), _) => Some(problem("failed", Some(asset), &error)),
-        (_, error) => Some(problem("reload_failed", Some(asset), &error?)),
+        (Some(error), _) => Some(problem("failed", Some(name(asset)), &error)),
+        (_, error) => Some(problem("reload_failed", Some(name(asset)), &error?)),
+    });
+    let of_devices = streamed.iter().map(|((descriptor, kind), error)| {
+        problem("streaming_failed", Some((*kind, descriptor.as_str())), error)
     });
     let warnings = assets.iter().flat_map(|asset| {
-        asset.warnings().into_iter().map(move |error| problem("warning", Some(asset), &error))
+        asset.warnings().into_iter().map(move |error| problem("warning", Some(name(asset)), &error))
     });
-    let mut problems = of_tree.chain(of_loads).chain(warnings);
+    let mut problems = of_tree.chain(of_loads).chain(of_devices).chain(warnings);
     Reply::json(json!({
         "problems": problems.by_ref().take(MAX_PROBLEMS).collect::<Vec<_>>(),
         "has_more": problems.next().is_some(),
         "check": crate::checking::state(call),
     }))
+}
+
+fn name(asset: &Info) -> (&str, &str) {
+    (asset.kind(), asset.descriptor())
+}
+
+/// What two errors have in common if they differ only in what needed the file.
+fn cause(error: &Error) -> (Option<String>, String) {
+    (error.file().map(str::to_owned), error.message().to_owned())
+}
+
+/// By descriptor and kind, so that an asset on several devices counts once.
+pub(super) fn streamed_errors(game: &Game) -> BTreeMap<(String, &'static str), Error> {
+    let devices = game.monitor.devices_with_assets();
+    let errors = rows(&devices).filter_map(|row| {
+        let error = row.asset.residency.error.clone()?;
+        Some(((row.descriptor.into_owned(), row.asset.kind), error))
+    });
+    errors.collect()
 }
 
 pub(super) fn settings_error(game: &Game) -> Option<Error> {
@@ -50,7 +81,7 @@ pub(super) fn settings_error(game: &Game) -> Option<Error> {
 
 pub(crate) fn explained(error: &Error) -> Value {
     let mut needed_by: Vec<_> =
-        error.chain().filter(|&asker| Some(asker) != error.file()).collect();
+        error.chain().map(without_levels).filter(|asker| Some(&**asker) != error.file()).collect();
     needed_by.dedup();
     json!({
         "file": error.file(),

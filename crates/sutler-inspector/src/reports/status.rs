@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use serde_json::json;
-use sutler::KindStats;
+use sutler::{Bytes, Key, KindStats, Levels};
 
 use super::milliseconds;
-use super::problems::settings_error;
+use super::problems::{settings_error, streamed_errors};
 use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
@@ -28,6 +28,14 @@ pub(crate) fn status(call: &Call<'_>) -> RouteResult {
         unnamed = unnamed.saturating_sub(asset.error().is_some().into());
         if asset.error().or(asset.reload_error()).is_some() {
             named.insert(asset.descriptor().to_owned());
+        }
+    }
+    for (descriptor, kind) in streamed_errors(game).into_keys() {
+        // If the game holds its coarse levels and they have failed, it has been counted.
+        let coarse = Levels::Coarse.of(&Key::<Bytes>::from(descriptor.as_str()));
+        let asset = game.monitor.key(kind, coarse.as_str()).and_then(|key| game.find(&key));
+        if asset.is_none_or(|asset| asset.error().is_none()) {
+            named.insert(coarse.as_str().to_owned());
         }
     }
     let recording = session.recording.lock().state(game);

@@ -21,7 +21,7 @@ pub struct Streamed<T> {
 /// What the clones of a handle share.
 pub(super) struct Holder {
     pub(super) index: usize,
-    pub(super) descriptor: Box<str>,
+    pub(super) descriptor: Arc<str>,
     pub(super) inbox: Arc<Inbox>,
 }
 

@@ -19,6 +19,7 @@ use crate::runtime::Runtime;
 pub(super) trait LevelObject<E> {
     /// The one to draw with.
     fn get(&self) -> Option<&dyn Any>;
+    fn table(&self) -> &Arc<LevelTable>;
     fn level_count(&self) -> u32;
     /// With any new object that is part written.
     fn bytes(&self, engine: &E) -> u64;
@@ -42,7 +43,7 @@ pub(super) struct Destination<'a, E> {
 }
 
 pub(super) struct TypedObject<T: Streamable, E: UploadLevels<T>> {
-    table: LevelTable,
+    table: Arc<LevelTable>,
     current: Option<E::Object>,
     /// With the levels that it is for.
     request: Option<(Request<ReloadSubscription<T>>, Range<u32>)>,
@@ -57,7 +58,7 @@ impl<T: Streamable, E: UploadLevels<T>> TypedObject<T, E> {
     /// It is ready to upload these coarse levels.
     pub(super) fn new(table: LevelTable, coarse: Arc<T>) -> Self {
         let (current, request, unfinished) = Default::default();
-        let value = Some(coarse);
+        let (table, value) = (table.into(), Some(coarse));
         Self { table, current, request, value, is_growing: false, unfinished, piece: 0 }
     }
 
@@ -85,6 +86,10 @@ impl<T: Streamable, E: UploadLevels<T>> TypedObject<T, E> {
 impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
     fn get(&self) -> Option<&dyn Any> {
         self.current.as_ref().map(|object| object as _)
+    }
+
+    fn table(&self) -> &Arc<LevelTable> {
+        &self.table
     }
 
     fn level_count(&self) -> u32 {

@@ -17,6 +17,7 @@ use super::sparse_vec::SparseVec;
 use crate::cache::Input;
 use crate::device::Written;
 use crate::error::{Error, ErrorKind, Result};
+use crate::plugin::LevelTable;
 use crate::priority::Priority;
 use crate::runtime::Runtime;
 
@@ -111,6 +112,10 @@ impl<E> Objects<E> {
 
     pub(super) fn floor(&self, id: usize) -> ScreenSize {
         self.policy.plan(id).floor()
+    }
+
+    pub(super) fn table(&self, id: usize) -> &Arc<LevelTable> {
+        self.entries[id].object.table()
     }
 
     pub(super) fn residency(&self, id: usize) -> Residency {

@@ -75,7 +75,11 @@ impl<E: 'static> Registry<E> {
         self.holders.len()
     }
 
-    pub(super) fn holders(&self) -> impl Iterator<Item = Arc<Holder>> {
-        self.holders.iter().filter_map(|(_, (_, holder))| holder.upgrade())
+    pub(super) fn index_count(&self) -> usize {
+        self.holders.capacity()
+    }
+
+    pub(super) fn holder(&self, index: usize) -> Option<Arc<Holder>> {
+        self.holders.get(index)?.1.upgrade()
     }
 }
