@@ -15,6 +15,7 @@ mod transfer;
 mod upload;
 mod upload_levels;
 mod upload_queue;
+mod version;
 
 use std::any::TypeId;
 use std::cell::RefCell;
@@ -232,7 +233,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     }
 
     /// Says how many pixels across a streamed asset is on the screen, in this frame. The largest
-    /// report counts. An asset that goes without one for 16 updates is no longer wanted.
+    /// report counts. An asset that goes without one for 6 updates is no longer wanted.
     ///
     /// # Panics
     ///
@@ -298,7 +299,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         let deadline = Deadline::after(self.time_slice);
         self.queue.get_mut().begin_frame();
         self.restart_stale();
-        self.streamer.begin_frame();
+        self.streamer.begin_frame(&mut self.engine);
         let queue = self.queue.get_mut();
         queue.apply_changes(|count| count < BATCH || deadline.has_time());
         queue.schedule_loads(BATCH);

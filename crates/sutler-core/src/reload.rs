@@ -100,11 +100,13 @@ impl Reloader {
         if slot.is_staged || self.host.is_none() {
             return;
         }
-        for input in old {
-            self.readers.remove(&(input.hash, slot.id.get()));
+        // All of an asset's settings have one hash, and lie together.
+        let is_same = |one: &Input, other: &Input| one.hash == other.hash;
+        for inputs in old.chunk_by(is_same) {
+            self.readers.remove(&(inputs[0].hash, slot.id.get()));
         }
-        for input in slot.record().listed_inputs() {
-            self.readers.insert((input.hash, slot.id.get()), slot.clone());
+        for inputs in slot.record().listed_inputs().chunk_by(is_same) {
+            self.readers.insert((inputs[0].hash, slot.id.get()), slot.clone());
         }
     }
 

@@ -107,6 +107,10 @@ fn checked<T>(device: &wgpu::Device, make: impl FnOnce() -> T) -> LoadResult<T> 
     let made = make();
     match [inner, outer].map(|scope| poll_once(scope.pop()).flatten()).into_iter().flatten().next()
     {
+        // Of this kind, a streamed level is tried again.
+        Some(wgpu::Error::OutOfMemory { .. }) => {
+            Err(sutler::Error::new(sutler::ErrorKind::Io, "the GPU is out of memory").into())
+        }
         Some(error) => Err(error.to_string().trim().into()),
         None => Ok(made),
     }

@@ -210,19 +210,6 @@ impl Input {
             .is_some_and(|(path, fingerprint)| *fingerprint == Fingerprint::PRESENT && path == file)
     }
 
-    /// Whether two loads, which had these inputs, saw different versions of something that both read.
-    pub(crate) fn disagree(one: &[Self], other: &[Self]) -> bool {
-        let read = |input: &Self| {
-            let &(_, fingerprint) = input.file.as_ref()?;
-            (fingerprint != Fingerprint::PRESENT)
-                .then(|| ((input.hash, fingerprint.setting()), fingerprint))
-        };
-        one.iter().filter_map(read).any(|(subject, fingerprint)| {
-            let mut seen = other.iter().filter_map(read).filter(|it| it.0 == subject).peekable();
-            seen.peek().is_some() && seen.all(|it| it.1 != fingerprint)
-        })
-    }
-
     /// Drops those that say nothing more than another does.
     pub(crate) fn deduplicate(inputs: &mut Vec<Self>) {
         let fingerprint = |input: &Self| input.file.as_ref().map(|&(_, fingerprint)| fingerprint);

@@ -187,7 +187,8 @@ impl<E: 'static> Streamer<E> {
         self.sources.restart_stale();
     }
 
-    pub(super) fn begin_frame(&mut self) {
+    pub(super) fn begin_frame(&mut self, engine: &mut E) {
+        self.start_retries(engine);
         self.objects.policy.begin_frame();
         self.reports.get_mut().sample();
         self.sources.look_at_failures();
@@ -205,6 +206,7 @@ impl<E: 'static> Streamer<E> {
     }
 
     pub(super) fn settle(&mut self, engine: &mut E, budget: Option<u64>) {
+        self.start_retries(engine);
         self.reports.get_mut().sample_latest();
         loop {
             self.gather(engine, Deadline::NEVER);
@@ -249,15 +251,13 @@ impl<E: 'static> Streamer<E> {
 
     // The steps of an update.
 
-    /// Takes in new assets, ended loads, released handles, changed needs and due retries.
+    /// Takes in new assets, ended loads, released handles and changed needs.
     fn gather(&mut self, engine: &mut E, deadline: Deadline) {
         self.take_new();
         repeat(deadline.halfway(), || {
             self.reports.get_mut().next_changed().map(|index| self.apply_need_of(index, engine))
         });
         repeat(deadline, || self.inbox.pop().map(|notice| self.receive(notice, engine)));
-        let now = self.runtime.now();
-        repeat(deadline, || self.retries.next_due(now).map(|notice| self.retry(notice)));
     }
 
     /// Has the policy choose, and starts the loads that there is room for.
@@ -350,11 +350,19 @@ impl<E: 'static> Streamer<E> {
         }
     }
 
-    fn retry(&mut self, notice: Notice) {
-        match notice {
-            Notice::Asset(index) => self.sources.retry(index),
-            Notice::Object(id) => self.objects.resume(id),
-            Notice::Released(_) => {}
+    fn start_retries(&mut self, engine: &mut E) {
+        let is_idle = self.is_planned && self.pending() == 0;
+        for notice in self.retries.take_due(self.runtime.now(), is_idle) {
+            match notice {
+                Notice::Asset(index) => self.sources.retry(index),
+                Notice::Object(id) if self.objects.resume(id) => {
+                    for index in self.links.assets(id).to_vec() {
+                        self.relink(index, None, engine);
+                        self.sources.restart(index);
+                    }
+                }
+                _ => {}
+            }
         }
     }
 
@@ -363,6 +371,7 @@ impl<E: 'static> Streamer<E> {
             Some(Outcome::Loaded { coarse, is_changed })
                 if is_changed || self.links.newest(index).is_none() =>
             {
+                self.retries.note_success();
                 let content = coarse.content.clone();
                 let shared = content.as_ref().and_then(|it| self.links.object_with(it));
                 let id = shared.unwrap_or_else(|| {
@@ -383,11 +392,16 @@ impl<E: 'static> Streamer<E> {
     /// Gives an asset another object, or none.
     fn relink(&mut self, index: usize, new: Option<usize>, engine: &mut E) {
         let old = self.links.newest(index);
+        let was_first = old.filter(|&id| self.links.assets(id).first() == Some(&index));
         match new {
             Some(id) => self.links.link(index, id),
             None => self.links.unlink(index),
         }
         self.remove_unused(engine);
+        // A load that was begun under this asset's name may now give other content.
+        for id in was_first.into_iter().chain(new.filter(|_| old.is_some())) {
+            self.objects.change_source(id, !self.links.assets(id).is_empty(), engine);
+        }
         for id in old.into_iter().chain(new) {
             self.apply_need(id, engine);
         }
@@ -430,12 +444,11 @@ impl<E: 'static> Streamer<E> {
         if !self.objects.is_loading(id) {
             return;
         }
-        let Some(&index) = self.links.assets(id).first() else {
-            self.objects.pause(id, engine);
-            return;
-        };
-        if let Err(setback) = self.objects.poll(id, self.sources.version(index), engine) {
-            self.recover(id, setback);
+        let version = self.sources.version(self.links.assets(id)[0]);
+        match self.objects.poll(id, version, engine) {
+            Ok(true) => self.retries.note_success(),
+            Ok(false) => {}
+            Err(setback) => self.recover(id, setback),
         }
     }
 

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::cache::{ContentId, Input};
+use super::version::Version;
+use crate::cache::ContentId;
 use crate::error::LoadResult;
 use crate::plugin::{AnyKind, Asset, Context, Key, Kind, Levels};
 use crate::priority::Priority;
@@ -23,13 +24,14 @@ pub(super) struct ReloadSubscription<T> {
 pub(super) struct Taken<T> {
     pub(super) value: Arc<T>,
     pub(super) content: Option<ContentId>,
-    pub(super) inputs: Vec<Input>,
+    pub(super) version: Version,
 }
 
 impl<T: Kind> Taken<T> {
     pub(super) fn from(subscription: &Asset<ReloadSubscription<T>>) -> Option<Self> {
         let (value, content) = subscription.read().take()?;
-        Some(Self { value, content, inputs: subscription.slot.inputs() })
+        let version = Version::of(subscription.slot.record().listed_inputs());
+        Some(Self { value, content, version })
     }
 }
 

@@ -9,11 +9,16 @@ use crate::cache::descriptor::normalise;
 use crate::cache::{Dependency, KindVtable, Relation, StableHash, Value};
 use crate::error::{Error, LoadResult, Result};
 
+/// An asset that is inside more uncached ones is loaded as any other.
+const MAX_DEPTH: u8 = 3;
+
 /// The asset that a context loads in place of its slot's.
 #[derive(Clone, Copy)]
 pub(super) struct Uncached<'a> {
     kind: &'static KindVtable,
     descriptor: &'a str,
+    /// How many others it is inside.
+    depth: u8,
 }
 
 impl<'a> Context<'a> {
@@ -21,7 +26,8 @@ impl<'a> Context<'a> {
     /// freed once this load is done with it. Its loaders run on this thread, and also see `flags`,
     /// which can ask for only a part of it.
     ///
-    /// If the asset is in memory already, this gives that, whatever the `flags`.
+    /// With no `flags`, an asset that is in memory already is used. So is one that was
+    /// [inserted](crate::Manager::insert), whatever the `flags`.
     pub fn consume_uncached<T: Kind>(
         &mut self,
         key: impl AsKey<T>,
@@ -29,7 +35,10 @@ impl<'a> Context<'a> {
     ) -> Result<Arc<T>> {
         let (kind, descriptor) = (vtable::<T>(), normalise(key.descriptor()));
         let slot = self.slot.owner().cache().find(kind, &descriptor);
-        if slot.is_some_and(|slot| slot.state.get().is_loaded()) {
+        let slot = slot.filter(|slot| flags.is_empty() || slot.is_inserted());
+        let depth = self.uncached.map_or(0, |it| it.depth + 1);
+        // The scheduler finds cycles, and bounds the stack.
+        if depth >= MAX_DEPTH || slot.is_some_and(|slot| slot.state.get().is_loaded()) {
             return self.consume(&*descriptor);
         }
         let key = AnyKind::of::<T>().key(&descriptor);
@@ -38,7 +47,7 @@ impl<'a> Context<'a> {
         self.claim = None;
 
         let mut inner = Context::new(self.slot, self.env, self.host, take(&mut self.slow_files));
-        inner.uncached = Some(Uncached { kind, descriptor: &descriptor });
+        inner.uncached = Some(Uncached { kind, descriptor: &descriptor, depth });
         let result = inner.load_uncached(flags).map_err(|error| {
             let error = explain(kind, self.env, &inner.usage.files, Error::from_boxed(error));
             error.wanted_by(&descriptor)

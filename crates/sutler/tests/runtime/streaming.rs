@@ -84,6 +84,12 @@ fn settling_goes_by_the_latest_view_alone() {
         world.device.settle();
         assert_eq!([a, b, c].map(|it| world.side(it)), [32, 1024, 32]);
         assert!(world.device.is_settled());
+        world.device.set_bias(-1.0);
+        world.device.want(c, 64.0);
+        world.device.settle();
+        world.device.set_bias(-2.0);
+        world.device.settle();
+        assert_eq!(world.side(c), 256);
     }
 }
 
@@ -226,13 +232,31 @@ fn whatever_happens_no_object_is_missing_torn_or_over_the_budget() {
                 world.device.engine().bytes.get(),
                 "seed {seed}"
             );
-            assert!(world.device.engine().peak_bytes <= budget, "seed {seed}");
+            // Coarse levels do not wait for levels that are still being dropped by loading again.
+            let early = if world.device.engine().can_copy { 0 } else { 20 * bytes_of(32) };
+            assert!(world.device.engine().peak_bytes <= budget + early, "seed {seed}");
         }
         let bytes = world.device.engine().bytes.clone();
         drop(world.device);
         assert_eq!(bytes.get(), 0, "seed {seed}");
-        crate::rig::update_until(&world.assets, || {
-            world.assets.list().iter().all(|asset| !asset.descriptor().contains(".."))
-        });
+        crate::rig::update_until(&world.assets, || world.assets.stats().asset_bytes == 0);
     }
+}
+
+#[test]
+fn a_shared_object_never_takes_levels_from_a_file_that_has_left_it() {
+    let mut world = World::new(0, &[("a", "1024 shared"), ("b", "1024 shared")]);
+    let [a, b] = &["a", "b"].map(|name| world.device.stream::<Image>(name));
+    world.look(&[]);
+    world.device.want(b, 1024.0);
+    world.device.update();
+    world.files.insert("a", "1024 red").unwrap();
+    world.assets.reload_changed();
+    for _ in 0..10 {
+        world.device.want(b, 1024.0);
+        world.device.update();
+        world.assets.update();
+        assert_eq!(world.paint(b), "shared");
+    }
+    assert_eq!((world.paint(a), world.side(b)), ("red", 1024));
 }

@@ -1,7 +1,8 @@
 //! The changes of level that are under way, and whose turn it is to load and to upload.
 //!
-//! Uploads go one at a time, and nothing is added while an object has levels to give up. With the
-//! policy's spare room, that keeps the device within its budget at every moment.
+//! Uploads go one at a time, and no object grows while another has levels to give up. With the
+//! policy's spare room, that keeps the device within its budget at every moment. Coarse levels
+//! never wait for a shrink that is still loading, as the game has nothing else to draw.
 
 use std::collections::BTreeSet;
 
@@ -101,7 +102,7 @@ impl Changes {
 
     /// The object that is to get the next piece, which then keeps its turn until it is whole.
     pub(super) fn next_to_upload(&mut self) -> Option<usize> {
-        let may_go = |it: &&(Sort, _, _)| it.0 == Sort::Shrink || !self.has_any(Sort::Shrink);
+        let may_go = |it: &&(Sort, _, _)| it.0 != Sort::Grow || !self.has_any(Sort::Shrink);
         self.uploading = self.uploading.or(self.loaded.first().filter(may_go).map(|it| it.2));
         self.uploading
     }

@@ -5,9 +5,10 @@ use std::task::{Poll, Waker, ready};
 use super::level_object::{LevelObject, TypedObject};
 use super::policy::LevelCost;
 use super::size::ScreenSize;
-use crate::cache::{ContentId, Input, Status};
+use crate::cache::{ContentId, Status};
 use crate::device::UploadLevels;
 use crate::device::subscription::{ReloadSubscription, Taken};
+use crate::device::version::Version;
 use crate::error::{Error, Result};
 use crate::plugin::{Asset, Key, Streamable, vtable};
 use crate::priority::Priority;
@@ -37,7 +38,7 @@ pub(super) struct Coarse<E> {
     pub(super) costs: Vec<LevelCost>,
     pub(super) memory_size: u64,
     pub(super) content: Option<ContentId>,
-    pub(super) inputs: Vec<Input>,
+    pub(super) version: Version,
 }
 
 pub(super) struct TypedSource<T: Streamable> {
@@ -83,7 +84,7 @@ impl<T: Streamable, E: UploadLevels<T> + 'static> CoarseSource<E> for TypedSourc
     }
 
     fn poll(&mut self, runtime: &Runtime, engine: &E, waker: &Waker) -> Poll<Result<Coarse<E>>> {
-        let Taken { value, content, inputs } = ready!(self.poll_value(runtime, waker))?;
+        let Taken { value, content, version } = ready!(self.poll_value(runtime, waker))?;
         let table = value.level_table();
         let cost = |level| LevelCost {
             bytes: engine.size_from(&value, level),
@@ -92,7 +93,7 @@ impl<T: Streamable, E: UploadLevels<T> + 'static> CoarseSource<E> for TypedSourc
         let costs = (0..=table.loaded().start).map(cost).collect();
         let memory_size = value.memory_size() as u64;
         let object = Box::new(TypedObject::<T, E>::new(table, value));
-        Poll::Ready(Ok(Coarse { object, costs, memory_size, content, inputs }))
+        Poll::Ready(Ok(Coarse { object, costs, memory_size, content, version }))
     }
 
     fn cancel_if_queued(&mut self) -> bool {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::task::{Poll, Waker, ready};
 
-use crate::cache::Input;
 use crate::device::subscription::{ReloadSubscription, Taken};
 use crate::device::transfer::UploadTimer;
+use crate::device::version::Version;
 use crate::device::{UploadLevels, Uploading, Written};
 use crate::error::{Error, LoadResult, Result};
 use crate::plugin::{Key, LevelTable, Levels, Streamable};
@@ -26,8 +26,8 @@ pub(super) trait LevelObject<E> {
     fn can_copy_levels(&self, engine: &E, first: u32) -> bool;
     fn load(&mut self, runtime: &Runtime, descriptor: &str, levels: Range<u32>, priority: Priority);
     fn set_priority(&self, priority: Priority);
-    /// Says, once the load is done, whether it is of the version that has these `inputs`.
-    fn poll(&mut self, inputs: &[Input], waker: &Waker) -> Poll<Result<bool>>;
+    /// Says, once the load is done, whether it is of this version.
+    fn poll(&mut self, version: &Version, waker: &Waker) -> Poll<Result<bool>>;
     /// Takes a step towards an object that starts at `first`: from what has loaded or, with no load,
     /// from the old object alone.
     fn upload_piece(&mut self, to: Destination<'_, E>, first: u32) -> Result<Written>;
@@ -123,14 +123,14 @@ impl<T: Streamable, E: UploadLevels<T>> LevelObject<E> for TypedObject<T, E> {
         }
     }
 
-    fn poll(&mut self, inputs: &[Input], waker: &Waker) -> Poll<Result<bool>> {
+    fn poll(&mut self, version: &Version, waker: &Waker) -> Poll<Result<bool>> {
         let (request, _) = self.request.as_ref().expect("a poll follows a load");
         let taken = Taken::from(&ready!(request.watch(waker))?).expect("no one else has it");
         let wanted = self.request.take().map(|(_, levels)| levels);
         let table = self.value.insert(taken.value).level_table();
         let has_same_levels =
             table.levels() == self.table.levels() && Some(table.loaded()) == wanted;
-        Poll::Ready(Ok(has_same_levels && !Input::disagree(&taken.inputs, inputs)))
+        Poll::Ready(Ok(has_same_levels && !taken.version.disagrees_with(version)))
     }
 
     fn upload_piece(&mut self, to: Destination<'_, E>, first: u32) -> Result<Written> {

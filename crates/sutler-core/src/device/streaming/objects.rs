@@ -14,8 +14,8 @@ use super::reports::Need;
 use super::retries::{may_pass, report};
 use super::size::{STEPS_PER_DOUBLING, ScreenSize};
 use super::sparse_vec::SparseVec;
-use crate::cache::Input;
 use crate::device::Written;
+use crate::device::version::Version;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plugin::LevelTable;
 use crate::priority::Priority;
@@ -36,6 +36,8 @@ struct Entry<E> {
     suspect: Option<u32>,
     error: Option<Error>,
     failures: u32,
+    /// Whether it is waiting to be tried again.
+    is_paused: bool,
 }
 
 /// Why a change has ended without a new object.
@@ -70,8 +72,16 @@ impl<E> Objects<E> {
     pub(super) fn insert(&mut self, coarse: Coarse<E>) -> usize {
         let Coarse { object, costs, memory_size: bytes, .. } = coarse;
         let id = self.policy.insert(costs);
-        let (resident, suspect, error) = Default::default();
-        let entry = Entry { object, resident, bytes: 0, revision: 0, suspect, error, failures: 0 };
+        let entry = Entry {
+            object,
+            resident: None,
+            bytes: 0,
+            revision: 0,
+            suspect: None,
+            error: None,
+            failures: 0,
+            is_paused: false,
+        };
         self.entries.insert(id, entry);
         let level = self.policy.plan(id).coarse();
         self.changes.insert(id, Change { sort: Sort::Create, stage: Stage::Loaded, level, bytes });
@@ -174,20 +184,20 @@ impl<E> Objects<E> {
         self.changes.get(id).is_some_and(|change| change.stage == Stage::Loading)
     }
 
-    /// Sees how its load stands, which must agree with the inputs of its coarse levels.
+    /// Says whether its load has ended, which must give the same version as its coarse levels.
     pub(super) fn poll(
         &mut self,
         id: usize,
-        (descriptor, inputs): (&str, &[Input]),
+        (descriptor, version): (&str, &Version),
         engine: &mut E,
-    ) -> Result<(), Setback> {
-        match self.entries[id].object.poll(inputs, &self.inbox.waker(Notice::Object(id))) {
-            Poll::Pending => {}
+    ) -> Result<bool, Setback> {
+        match self.entries[id].object.poll(version, &self.inbox.waker(Notice::Object(id))) {
+            Poll::Pending => return Ok(false),
             Poll::Ready(Ok(true)) => self.changes.advance(id, Stage::Loaded),
             Poll::Ready(Ok(false)) => return Err(self.mismatch(id, descriptor, engine)),
             Poll::Ready(Err(error)) => return Err(self.fail(id, error, engine)),
         }
-        Ok(())
+        Ok(true)
     }
 
     pub(super) fn upload_piece(
@@ -229,17 +239,30 @@ impl<E> Objects<E> {
         entry.failures
     }
 
-    /// Lets it change again, unless its last failure was final.
-    pub(super) fn resume(&mut self, id: usize) {
-        let can_resume =
-            |it: &&Entry<E>| it.resident.is_some() && it.error.as_ref().is_none_or(may_pass);
-        if self.entries.get(id).filter(can_resume).is_some() {
+    /// Lets a paused object change again. Says whether it must instead be made anew, as it has no levels.
+    pub(super) fn resume(&mut self, id: usize) -> bool {
+        let Some(entry) = self.entries.get_mut(id).filter(|it| it.is_paused) else { return false };
+        entry.is_paused = false;
+        if entry.resident.is_some() {
             self.policy.limit(id, 0, self.policy.plan(id).coarse());
         }
+        entry.resident.is_none()
+    }
+
+    /// Forgets its load and its failures, as its levels are to come from another file from now on.
+    /// With no such file it can only lose levels.
+    pub(super) fn change_source(&mut self, id: usize, has_source: bool, engine: &mut E) {
+        let Some(resident) = self.entries.get(id).and_then(|entry| entry.resident) else { return };
+        self.rest(id, engine);
+        let entry = &mut self.entries[id];
+        (entry.suspect, entry.error, entry.failures, entry.is_paused) = Default::default();
+        self.policy.limit(id, if has_source { 0 } else { resident }, self.policy.plan(id).coarse());
     }
 
     fn fail(&mut self, id: usize, error: Error, engine: &mut E) -> Setback {
-        let (change, will_pass) = (self.change(id), may_pass(&error));
+        let change = self.change(id);
+        // The budget needs a shrink, so that is never given up.
+        let will_pass = may_pass(&error) || change.sort == Sort::Shrink;
         let entry = &mut self.entries[id];
         if !will_pass && entry.resident.is_some_and(|resident| change.level + 1 < resident) {
             // The levels that are coarser than the one at fault are still to be had.
@@ -249,12 +272,14 @@ impl<E> Objects<E> {
         }
         report(&mut entry.error, error);
         let failures = self.pause(id, engine);
+        self.entries[id].is_paused = will_pass;
         if will_pass { Setback::Paused { failures } } else { Setback::Final }
     }
 
     /// The first time, loading the coarse levels again is expected to mend it.
     fn mismatch(&mut self, id: usize, descriptor: &str, engine: &mut E) -> Setback {
         let failures = self.pause(id, engine);
+        self.entries[id].is_paused = true;
         if failures > 1 {
             let error =
                 Error::new(ErrorKind::Io, "it has changed since its coarse levels were loaded");

@@ -72,7 +72,15 @@ impl Policy {
     }
 
     pub(super) fn set_need(&mut self, id: usize, need: Need) {
-        self.edit(id, |plan| plan.need = need);
+        let frame = self.frame;
+        self.edit(id, |plan| {
+            let old = plan.wanted();
+            plan.need = need;
+            // Its unwanted levels go together, so they are as old as the newest of them.
+            if plan.wanted() > old {
+                plan.last_wanted = frame;
+            }
+        });
     }
 
     /// Says that an object is idle with this first level, having reached its target or given up on it.

@@ -4,8 +4,11 @@
 
 use std::collections::VecDeque;
 
-use super::size::ScreenSize;
-use crate::eviction::LEASE_FRAMES;
+use super::size::{STEPS_PER_DOUBLING, ScreenSize};
+
+/// A report counts for one or two periods. In a fast turn, longer ones would keep the budget for
+/// what has already left the view.
+const PERIOD_FRAMES: u64 = 3;
 
 /// What the game asks of one asset.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,7 +42,7 @@ pub(super) struct Reports {
     pixels: Vec<f32>,
     histories: Vec<History>,
     changed: VecDeque<usize>,
-    scale: f32,
+    bias_steps: i16,
     frame: u64,
     has_new: bool,
 }
@@ -47,7 +50,7 @@ pub(super) struct Reports {
 impl Reports {
     pub(super) fn new() -> Self {
         let (pixels, histories, changed) = Default::default();
-        Self { pixels, histories, changed, scale: 1.0, frame: 0, has_new: false }
+        Self { pixels, histories, changed, bias_steps: 0, frame: 0, has_new: false }
     }
 
     /// Starts afresh for the asset that has this index from now on.
@@ -73,7 +76,7 @@ impl Reports {
     }
 
     pub(super) fn set_bias(&mut self, levels: f32) {
-        self.scale = if levels.is_nan() { 1.0 } else { (-levels).exp2() };
+        self.bias_steps = (levels * f32::from(STEPS_PER_DOUBLING)).round() as i16;
     }
 
     pub(super) fn set_floor(&mut self, index: usize, floor: ScreenSize) {
@@ -88,9 +91,9 @@ impl Reports {
     pub(super) fn sample(&mut self) {
         self.frame += 1;
         // Periods end in different frames, so that the needs do not all fall in one.
-        let turn = (self.frame % LEASE_FRAMES) as usize;
+        let turn = (self.frame % PERIOD_FRAMES) as usize;
         self.take_reports(true, |index, history| {
-            if index % LEASE_FRAMES as usize == turn {
+            if index % PERIOD_FRAMES as usize == turn {
                 history.last_period = std::mem::take(&mut history.this_period);
             }
         });
@@ -120,10 +123,10 @@ impl Reports {
         {
             age(index, history);
             if is_new_frame {
-                history.last_frame = ScreenSize::of(std::mem::take(pixels) * self.scale);
+                history.last_frame = ScreenSize::of(std::mem::take(pixels));
             }
             history.this_period = history.this_period.max(history.last_frame);
-            let size = history.this_period.max(history.last_period);
+            let size = history.this_period.max(history.last_period).less(self.bias_steps);
             history.set(Need { size, ..history.need }, index, &mut self.changed);
         }
     }

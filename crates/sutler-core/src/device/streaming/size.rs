@@ -37,8 +37,11 @@ impl ScreenSize {
         self.0 as i16 - other.0 as i16
     }
 
+    /// The smallest size stands for being out of sight, and so stays as it is.
+    #[inline]
     pub(super) fn less(self, steps: i16) -> Self {
-        Self(self.0.saturating_sub(steps as u8))
+        let steps = i16::from(self.0).saturating_sub(steps).clamp(0, Self::MAX.0.into());
+        if self == Self::MIN { self } else { Self(steps as u8) }
     }
 }
 

@@ -9,7 +9,7 @@ use super::coarse_source::{Coarse, CoarseSource};
 use super::inbox::{Inbox, Notice};
 use super::retries::report;
 use super::sparse_vec::SparseVec;
-use crate::cache::Input;
+use crate::device::version::Version;
 use crate::error::Error;
 use crate::runtime::Runtime;
 
@@ -32,7 +32,7 @@ struct Entry<E> {
     source: Box<dyn CoarseSource<E>>,
     stage: Stage,
     /// What its coarse levels were made from. Finer ones must be made from the same.
-    inputs: Vec<Input>,
+    version: Version,
     /// A reload can give a new value from the same inputs, as one that the game forces does.
     is_reloaded: bool,
     error: Option<Error>,
@@ -77,8 +77,8 @@ impl<E> Sources<E> {
     }
 
     pub(super) fn insert(&mut self, index: usize, source: Box<dyn CoarseSource<E>>) {
-        let (stage, inputs) = (Stage::Unstarted, Vec::new());
-        let entry = Entry { source, stage, inputs, is_reloaded: false, error: None, failures: 0 };
+        let (stage, version) = (Stage::Unstarted, Version::default());
+        let entry = Entry { source, stage, version, is_reloaded: false, error: None, failures: 0 };
         self.entries.insert(index, entry);
         self.unstarted.push_back(index);
     }
@@ -96,10 +96,10 @@ impl<E> Sources<E> {
         Some(self.entries.get(index)?.source.kind())
     }
 
-    /// Its descriptor and its inputs.
-    pub(super) fn version(&self, index: usize) -> (&str, &[Input]) {
+    /// With its descriptor.
+    pub(super) fn version(&self, index: usize) -> (&str, &Version) {
         let entry = &self.entries[index];
-        (entry.source.descriptor(), &entry.inputs)
+        (entry.source.descriptor(), &entry.version)
     }
 
     pub(super) fn has_failed(&self, index: usize) -> bool {
@@ -181,9 +181,9 @@ impl<E> Sources<E> {
         match outcome {
             Ok(mut coarse) => {
                 (entry.error, entry.failures) = (None, 0);
-                let inputs = std::mem::take(&mut coarse.inputs);
-                let is_changed = std::mem::take(&mut entry.is_reloaded) || inputs != entry.inputs;
-                entry.inputs = inputs;
+                let version = std::mem::take(&mut coarse.version);
+                let is_changed = std::mem::take(&mut entry.is_reloaded) || version != entry.version;
+                entry.version = version;
                 self.samples = SAMPLES.min(self.samples + 1);
                 let others = self.usual_bytes * (self.samples - 1);
                 self.usual_bytes = others.saturating_add(coarse.memory_size) / self.samples;

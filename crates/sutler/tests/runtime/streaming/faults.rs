@@ -106,3 +106,41 @@ fn large_assets_that_have_no_finer_levels_do_not_all_load_at_once() {
     let loaded = world.reads().len() as u64 - world.device.stats().objects as u64;
     assert!(loaded * bytes_of(2048) < 256 << 20, "{loaded} wait for upload");
 }
+
+#[test]
+fn a_host_that_is_slow_to_fail_still_lets_the_view_settle() {
+    let mut world = World::new(0, &[]);
+    let stream = |name: u32| {
+        world.files.insert(&name.to_string(), "4096 red").unwrap();
+        world.device.stream::<Image>(name.to_string())
+    };
+    let images: Vec<_> = (0..8).map(stream).collect();
+    world.device.settle();
+    let mut disk = world.disk.lock().unwrap();
+    (disk.is_away, disk.slow_clock) = (true, Some(world.clock.clone()));
+    drop(disk);
+    let wants: Vec<_> = images.iter().map(|image| (image, 4096.0)).collect();
+    assert!((0..20).any(|_| {
+        world.frame(&wants);
+        world.device.is_settled()
+    }));
+    world.reads();
+    world.device.settle();
+    assert!(world.reads().len() <= images.len());
+}
+
+#[test]
+fn what_the_engine_had_no_memory_for_is_tried_again() {
+    let mut world = World::new(0, &FILES);
+    let [a, b] = &["a", "b"].map(|name| world.device.stream::<Image>(name));
+    world.look(&[(a, 1024.0)]);
+    world.device.engine_mut().is_out_of_memory = true;
+    world.device.set_budget(1_000_000);
+    let c = &world.device.stream::<Image>("c");
+    world.look(&[(a, 100.0), (b, 128.0)]);
+    assert_eq!([a, b, c].map(|it| world.side(it)), [1024, 32, 0]);
+    world.device.engine_mut().is_out_of_memory = false;
+    world.clock.advance(Duration::from_secs(1));
+    world.look(&[(a, 100.0), (b, 128.0)]);
+    assert_eq!([a, b, c].map(|it| world.side(it)), [128, 128, 32]);
+}

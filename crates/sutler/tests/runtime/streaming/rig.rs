@@ -28,6 +28,8 @@ pub(super) struct Disk {
     pub(super) reads: Vec<Range<u32>>,
     pub(super) damaged_level: Option<u32>,
     pub(super) is_away: bool,
+    /// Each failure of a host that is away takes half a minute of this.
+    pub(super) slow_clock: Option<ManualClock>,
 }
 
 impl Kind for Image {
@@ -43,6 +45,7 @@ impl Kind for Image {
         let mut disk = context.provided::<Arc<Mutex<Disk>>>()[0].lock().unwrap();
         disk.reads.push(loaded.clone());
         if disk.is_away {
+            disk.slow_clock.iter().for_each(|clock| clock.advance(Duration::from_secs(30)));
             return Err(Error::new(ErrorKind::Network, "the host is away").into());
         }
         if let Some(level) = disk.damaged_level.filter(|level| loaded.contains(level)) {
@@ -99,22 +102,24 @@ pub(super) struct Engine {
     pub(super) can_copy: bool,
     pub(super) bytes: Rc<Cell<u64>>,
     pub(super) peak_bytes: u64,
-    pub(super) made: u32,
+    pub(super) is_out_of_memory: bool,
 }
 
 impl Engine {
-    fn make(&mut self, whole_side: u32, first: u32, old: Option<&Object>) -> Object {
+    fn make(&mut self, whole_side: u32, first: u32, old: Option<&Object>) -> LoadResult<Object> {
+        if self.is_out_of_memory {
+            return Err(Error::new(ErrorKind::Io, "there is no memory").into());
+        }
         let side = whole_side >> first;
         self.bytes.update(|bytes| bytes + bytes_of(side));
         self.peak_bytes = self.peak_bytes.max(self.bytes.get());
-        self.made += 1;
         let mut paints = vec![Arc::from(""); side.ilog2() as usize + 1];
         for (new, old) in
             paints.iter_mut().rev().zip(old.iter().flat_map(|it| it.paints.iter().rev()))
         {
             *new = old.clone();
         }
-        Object { side, paints, whole_side }
+        Ok(Object { side, paints, whole_side })
     }
 }
 
@@ -122,7 +127,7 @@ impl Upload<Image> for Engine {
     type Object = Object;
 
     fn create(&mut self, image: &Arc<Image>, _: &Uploading<'_>) -> LoadResult<Object> {
-        Ok(self.make(image.side, image.loaded.start, None))
+        self.make(image.side, image.loaded.start, None)
     }
 
     fn write(&mut self, to: &mut Object, image: &Image, at: &Uploading<'_>) -> LoadResult<Written> {
@@ -145,11 +150,11 @@ impl UploadLevels<Image> for Engine {
     }
 
     fn grow(&mut self, old: &Object, finer: &Arc<Image>, _: &Uploading<'_>) -> LoadResult<Object> {
-        Ok(self.make(finer.side, finer.loaded.start, Some(old)))
+        self.make(finer.side, finer.loaded.start, Some(old))
     }
 
     fn shrink(&mut self, old: &Object, first: u32) -> LoadResult<Object> {
-        Ok(self.make(old.whole_side, first, Some(old)))
+        self.make(old.whole_side, first, Some(old))
     }
 }
 

@@ -28,7 +28,7 @@ pub(in crate::device::streaming) struct Plan {
     /// The limits that failures have set on the target.
     pub(super) finest: u32,
     pub(super) coarsest: u32,
-    /// The last frame in which the target was wanted, if it no longer is.
+    /// The last frame in which one of its unwanted levels was still wanted.
     pub(super) last_wanted: u64,
 }
 

@@ -213,4 +213,8 @@ fn with_no_budget_unwanted_levels_go_after_a_time() {
     assert_eq!((0..UNWANTED_FRAMES).map(|_| world.settle()).sum::<usize>(), 0);
     world.settle();
     assert_eq!(world.targets(), [1]);
+    for pixels in [50.0, 0.0] {
+        world.want(0, pixels);
+        assert_eq!((1..UNWANTED_FRAMES).map(|_| world.settle()).sum::<usize>(), 0);
+    }
 }
