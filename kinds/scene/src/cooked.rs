@@ -187,7 +187,7 @@ impl Cook for Document {
         };
         let clips_len = Some(table.clips_len as u64).filter(|&len| len <= start);
         let clips_len = clips_len.ok_or_else(malformed)?;
-        let stored_clips = StoredClips::new(form.clone(), clips_len);
+        let stored_clips = StoredClips::new(clips_len);
         let (stored, stand_ins) = StoredGeometries::new(table.chunks, measures, form, clips_len)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;

@@ -3,11 +3,11 @@
 //!
 //! They lie apart from the table, so that a load of a geometry does not read them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use sutler_core::cook::CookedParts;
 use sutler_core::wire::{self, malformed, wire_structs};
-use sutler_core::{Buffer, Context, Pool, Result};
+use sutler_core::{Buffer, Pool, Result};
 use sutler_meshes::curves::{Curve, PackedCurves, Ranges, pack};
 
 use crate::scene::{
@@ -15,9 +15,8 @@ use crate::scene::{
 };
 
 /// The clips at the start of a cooked form, which are read when a scene is loaded.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct StoredClips {
-    form: CookedParts,
     len: u64,
 }
 
@@ -60,22 +59,26 @@ pub(super) fn encode(clips: &[Clip]) -> Vec<u8> {
 }
 
 impl StoredClips {
-    pub(super) fn new(form: CookedParts, len: u64) -> Self {
-        Self { form, len }
+    pub(super) fn new(len: u64) -> Self {
+        Self { len }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(self) -> bool {
         self.len == 0
     }
 
-    /// Gives them to a scene that was copied from their document.
-    pub(crate) fn add_to(&self, scene: &mut Scene, context: &mut Context<'_>) -> Result<()> {
-        if self.is_empty() {
+    /// Where they are in the cooked form.
+    pub(super) fn range(self) -> Range<u64> {
+        0..self.len
+    }
+
+    /// Gives them to a scene that was copied from their document, out of the bytes of their range.
+    pub(super) fn add_to(scene: &mut Scene, bytes: &Buffer, pool: &Pool) -> Result<()> {
+        if bytes.is_empty() {
             return Ok(());
         }
-        let bytes = self.form.read(0..self.len, context)?;
-        let cooked: CookedClips = wire::decode(&bytes, context.pool())?;
-        scene.clips = cooked.unpack(context.pool())?;
+        let cooked: CookedClips = wire::decode(bytes, pool)?;
+        scene.clips = cooked.unpack(pool)?;
         scene.is_in_range().then_some(()).ok_or_else(malformed)
     }
 }

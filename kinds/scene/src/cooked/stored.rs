@@ -8,15 +8,16 @@ use sutler_core::cook::CookedParts;
 use sutler_core::wire::malformed;
 use sutler_core::{Buffer, Context, Kind, Pool, Result};
 
+use super::StoredClips;
 use super::geometry::{self, ChunkEntry};
 use crate::scene::geometry::Measures;
-use crate::scene::{Bounds, Geometry, GeometrySize, VertexLayout};
+use crate::scene::{Bounds, Geometry, GeometrySize, Scene, VertexLayout};
 
 /// Geometries with less than this between them are read together, as a pack reads whole blocks.
 const MIN_GAP: u64 = 8 << 10;
 /// The same for format 3, which declares no parts and so has large blocks.
 const MIN_GAP_WITHOUT_PARTS: u64 = 256 << 10;
-/// The most reads for one load, as each can be a wait for a network.
+/// The most reads of geometries for one load, as each can be a request to a host.
 const MAX_READS: usize = 32;
 
 #[derive(Clone, Default)]
@@ -38,11 +39,12 @@ struct Place {
     number: usize,
 }
 
-/// The bytes of some of the stored geometries.
+/// The bytes of some of the stored geometries, and of any clips that were read with them.
 pub(crate) struct GeometryBytes<'a> {
     stored: &'a StoredGeometries,
     /// Each read with where it starts, in order.
     reads: Vec<(u64, Buffer)>,
+    clips: Buffer,
     /// The geometries of each chunk that has several, once it is decoded.
     decoded: HashMap<usize, Vec<Geometry>>,
     decoded_size: u64,
@@ -108,20 +110,24 @@ impl StoredGeometries {
         (entry.size(place.index, measures, layout), measures.uv_lengths)
     }
 
-    /// Reads the geometries that any of these stand in for.
+    /// Reads the geometries that any of these stand in for, together with the clips, so that a
+    /// load waits only once for a slow library.
     pub(crate) fn read<'a>(
         &self,
         wanted: impl Iterator<Item = &'a Geometry>,
+        clips: StoredClips,
         context: &mut Context<'_>,
     ) -> Result<GeometryBytes<'_>> {
         let places = wanted.filter_map(|stand_in| self.place_of(stand_in));
         let ranges = Vec::from_iter(places.map(|place| self.chunks[place.chunk].1.clone()));
-        let ranges =
+        let mut ranges =
             join(ranges, if self.are_measured() { MIN_GAP } else { MIN_GAP_WITHOUT_PARTS });
-        let read = |range: Range<u64>| Ok((range.start, self.form.read(range, context)?));
+        ranges.insert(0, clips.range());
+        let mut contents = self.form.read_all(&ranges, context)?.into_iter();
         Ok(GeometryBytes {
             stored: self,
-            reads: ranges.into_iter().map(read).collect::<Result<_>>()?,
+            clips: contents.next().unwrap_or_default(),
+            reads: ranges[1..].iter().map(|range| range.start).zip(contents).collect(),
             decoded: HashMap::default(),
             decoded_size: 0,
         })
@@ -150,6 +156,11 @@ fn join(mut ranges: Vec<Range<u64>>, min_gap: u64) -> Vec<Range<u64>> {
 }
 
 impl GeometryBytes<'_> {
+    /// Gives the clips, if any were read, to a scene that was copied from their document.
+    pub(crate) fn add_clips_to(&self, scene: &mut Scene, pool: &Pool) -> Result<()> {
+        StoredClips::add_to(scene, &self.clips, pool)
+    }
+
     /// One of the wanted geometries, in `layout` and on the grid of `bounds`. If it is a stand-in,
     /// this gives what it stands for. Every call must ask for the same layout.
     pub(crate) fn load(

@@ -54,6 +54,10 @@ impl LoadedLevels {
         primitive.number.is_some_and(|own| self.range.contains(&self.division.level_of(own)))
     }
 
+    pub(crate) fn has_last(&self) -> bool {
+        self.range.end as usize == self.division.levels().len()
+    }
+
     /// Takes all other levels out of the scene that they were chosen from.
     pub(crate) fn keep_in(self, scene: &mut Scene) {
         for mesh in &mut scene.meshes {
@@ -144,7 +148,7 @@ impl Scene {
 
     /// Whether it has the coarsest level. If not, it only adds to a scene that does.
     pub(crate) fn has_last_level(&self) -> bool {
-        self.levels.as_ref().is_none_or(|own| own.range.end as usize == own.division.levels().len())
+        self.levels.as_ref().is_none_or(LoadedLevels::has_last)
     }
 
     fn remove_vertices(&mut self, is_chosen: impl Fn(&Primitive) -> bool) {

@@ -25,7 +25,7 @@ fn unposed(
     #[cfg(feature = "model-xml")]
     if crate::formats::feature_of(path) == Some("model-xml") {
         let mut scene = crate::formats::model::load(context, path, part)?;
-        request.apply(&mut scene, &Default::default(), context)?;
+        request.apply(&mut scene, &Default::default(), Default::default(), context)?;
         return Ok(scene);
     }
     let in_file = |error: sutler_core::Error| error.in_file(path);
@@ -37,13 +37,14 @@ fn unposed(
         scene.empty_unused_meshes();
     }
     let are_materials_used = is_trimmed.then(|| scene.used_materials());
-    let has_its_geometry = request.apply(&mut scene, &document.stored, context).map_err(in_file)?;
+    let has_its_geometry = request
+        .apply(&mut scene, &document.stored, document.stored_clips, context)
+        .map_err(in_file)?;
     // To share the parse is to keep it, which for other meshes would be a second copy.
     if has_its_geometry && !is_trimmed && request.levels.is_none() {
         context.share(&key)?;
     }
     if scene.has_last_level() {
-        document.stored_clips.add_to(&mut scene, context).map_err(in_file)?;
         let found =
             textures::find(&mut scene, &document, are_materials_used.as_deref(), path, context);
         textures::hold(&mut scene, &document, &found, context)?;

@@ -6,7 +6,7 @@ use sutler_core::{Context, Error, ErrorKind, Levels, Result};
 use super::geometry::Replacements;
 use super::levels::LoadedLevels;
 use super::{Bounds, Geometry, Mesh, Primitive, Scene, VertexLayout};
-use crate::cooked::StoredGeometries;
+use crate::cooked::{StoredClips, StoredGeometries};
 
 pub(crate) const LOD_FLAG: &str = "Lod";
 
@@ -32,12 +32,14 @@ impl MeshRequest {
         Ok(Self { levels: context.levels()?, ..Self::of(context)? })
     }
 
-    /// Loads the meshes of a scene that was copied from a document with these stored geometries.
+    /// Loads the meshes of a scene that was copied from a document with these stored geometries,
+    /// and the `clips` too unless the last level is left out.
     /// Returns whether the scene still has any geometry of the document's.
     pub(crate) fn apply(
         &self,
         scene: &mut Scene,
         stored: &StoredGeometries,
+        clips: StoredClips,
         context: &mut Context<'_>,
     ) -> Result<bool> {
         let bounds = Vec::from_iter(scene.meshes.iter().map(Mesh::grid_bounds));
@@ -47,34 +49,36 @@ impl MeshRequest {
             }
         }
         let Some(wanted) = &self.levels else {
-            return self.load(scene, &bounds, stored, |_| true, context);
+            return self.load(scene, &bounds, stored, clips, |_| true, context);
         };
         let (levels, has_kept_any) = if stored.are_measured() {
             let measure = |own: &Geometry| stored.measure(own, &self.layout);
             let levels = LoadedLevels::choose(scene, wanted, measure);
+            let clips = if levels.has_last() { clips } else { StoredClips::default() };
             let has_kept_any =
-                self.load(scene, &bounds, stored, |own| levels.include(own), context)?;
+                self.load(scene, &bounds, stored, clips, |own| levels.include(own), context)?;
             (levels, has_kept_any)
         } else {
-            let has_kept_any = self.load(scene, &bounds, stored, |_| true, context)?;
+            let has_kept_any = self.load(scene, &bounds, stored, clips, |_| true, context)?;
             (LoadedLevels::choose(scene, wanted, Geometry::size_and_uv_lengths), has_kept_any)
         };
         levels.keep_in(scene);
         Ok(has_kept_any)
     }
 
-    /// Loads some primitives' geometries, each mesh's on the grid of its `bounds`.
+    /// Loads some primitives' geometries, each mesh's on the grid of its `bounds`, and the clips.
     fn load(
         &self,
         scene: &mut Scene,
         bounds: &[Bounds],
         stored: &StoredGeometries,
+        clips: StoredClips,
         is_wanted: impl Fn(&Primitive) -> bool,
         context: &mut Context<'_>,
     ) -> Result<bool> {
         let wanted =
             scene.meshes.iter().flat_map(Mesh::all_primitives).filter(|own| is_wanted(own));
-        let mut bytes = stored.read(wanted.map(|primitive| &primitive.geometry), context)?;
+        let mut bytes = stored.read(wanted.map(|primitive| &primitive.geometry), clips, context)?;
         let mut loaded = Replacements::with_capacity(scene.meshes.len());
         let mut size = 0;
         for (mesh, &bounds) in scene.meshes.iter_mut().zip(bounds) {
@@ -91,6 +95,7 @@ impl MeshRequest {
         if !stored.is_empty() {
             scene.check_skins()?;
         }
+        bytes.add_clips_to(scene, context.pool())?;
         Ok(loaded.has_kept_any())
     }
 }

@@ -68,19 +68,32 @@ impl Context<'_> {
         Ok(FileRanges { size, content: Content::Unread(file, version) })
     }
 
+    /// Asks for all the ranges of a file's variant before the load waits.
+    pub(crate) fn read_variant_ranges(
+        &mut self,
+        variant: &File,
+        version: Fingerprint,
+        ranges: &[Range<u64>],
+    ) -> Result<Vec<Buffer>> {
+        // What is kept goes by path and version, which all of a file's variants share.
+        self.read_ranges(variant, version, ranges, false)
+    }
+
+    /// `are_kept` says whether what a slow library delivers is kept for the load's next run.
     fn read_ranges(
         &mut self,
         file: &File,
         version: Fingerprint,
         ranges: &[Range<u64>],
+        are_kept: bool,
     ) -> Result<Vec<Buffer>> {
         self.check_before_reading()?;
         let (host, path, mut contents) = (self.host, file.path(), Vec::new());
         let joint = LazyCell::new(|| Arc::new(JointWaiter(host.waiter())));
-        let (slow, mut failure) = (self.slow_files.index_of(path), None);
+        let (slow, mut failure) = (self.slow_files.index_of(path).filter(|_| are_kept), None);
         for range in ranges {
             let portion = Portion::Range(version, range.clone());
-            if let Some(content) = self.slow_files.content(path, &portion) {
+            if are_kept && let Some(content) = self.slow_files.content(path, &portion) {
                 contents.push(content);
                 continue;
             }
@@ -174,7 +187,7 @@ impl FileRanges {
             return Err(cut_short());
         }
         match &self.content {
-            Content::Unread(file, version) => context.read_ranges(file, *version, ranges),
+            Content::Unread(file, version) => context.read_ranges(file, *version, ranges, true),
             Content::Whole(whole) => {
                 ranges.iter().map(|range| cut(whole, range, context.pool())).collect()
             }

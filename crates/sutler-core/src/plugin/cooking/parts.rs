@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sutler_vfs::{Buffer, File};
 
+use crate::cache::Fingerprint;
 use crate::error::{Result, malformed};
 use crate::plugin::Context;
 
@@ -35,23 +36,63 @@ impl CookedParts {
     }
 
     /// Reads a part, which is checked as any read is. With a slow library each call can make the
-    /// load start again, so join neighbouring parts into one.
+    /// load start again, so ask for [all that are known](Self::read_all) at once.
     pub fn read(&self, range: Range<u64>, context: &mut Context<'_>) -> Result<Buffer> {
-        if range.start > range.end || range.end > self.size() {
+        match self.in_memory(&range) {
+            Some(content) => Ok(content),
+            None => Ok(self.read_all(&[range], context)?.pop().unwrap_or_default()),
+        }
+    }
+
+    /// Reads several parts, and gives them in the same order. A slow library is asked for them all
+    /// before the load waits. Each is one read, so join those that touch.
+    pub fn read_all(
+        &self,
+        ranges: &[Range<u64>],
+        context: &mut Context<'_>,
+    ) -> Result<Vec<Buffer>> {
+        if !ranges.iter().all(|range| self.has(range)) {
             return Err(malformed());
         }
-        if let Some(start) = range.start.checked_sub(self.end_offset) {
-            return Ok(self.end.slice(start as usize..(range.end - self.end_offset) as usize));
+        let unread = ranges.iter().filter(|range| self.in_memory(range).is_none());
+        let mut read = self.read_from_file(&Vec::from_iter(unread.cloned()), context)?.into_iter();
+        let content = |range| self.in_memory(range).or_else(|| read.next()).ok_or_else(malformed);
+        ranges.iter().map(content).collect()
+    }
+
+    fn has(&self, range: &Range<u64>) -> bool {
+        range.start <= range.end && range.end <= self.size()
+    }
+
+    /// The bytes of a range that needs no read.
+    fn in_memory(&self, range: &Range<u64>) -> Option<Buffer> {
+        if !self.has(range) {
+            return None;
         }
-        let part = self.file.as_ref().and_then(|file| file.slice(range));
-        let count = context.usage.files.len();
-        let content = context.read_afresh(part.ok_or_else(malformed)?)?;
+        if range.is_empty() {
+            return Some(Buffer::default());
+        }
+        let start = range.start.checked_sub(self.end_offset)?;
+        Some(self.end.slice(start as usize..(range.end - self.end_offset) as usize))
+    }
+
+    fn read_from_file(
+        &self,
+        ranges: &[Range<u64>],
+        context: &mut Context<'_>,
+    ) -> Result<Vec<Buffer>> {
+        let Some(file) = self.file.as_ref().filter(|_| !ranges.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        // Only a variant with a digest is read in parts.
+        let version = Fingerprint::of_digest(file).ok_or_else(malformed)?;
         // An error names the load's file only if that is listed once.
-        let is_listed = matches!(&context.usage.files[..], [.., (file, old), (again, new)] if (file.path(), old) == (again.path(), new));
-        if self.is_linked || is_listed {
-            context.usage.files.truncate(count);
+        let last = context.usage.files.last();
+        let is_listed = last.is_some_and(|(own, old)| (own.path(), *old) == (file.path(), version));
+        if !self.is_linked && !is_listed {
+            context.usage.files.push((file.clone(), version));
         }
-        Ok(content)
+        context.read_variant_ranges(file, version, ranges)
     }
 }
 

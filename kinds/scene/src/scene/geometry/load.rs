@@ -3,6 +3,7 @@
 use sutler_core::{Context, Key, Kind, LoadResult, Result};
 
 use super::{Geometry, merge};
+use crate::cooked::StoredClips;
 use crate::scene::document::Document;
 use crate::scene::meshes::MeshRequest;
 use crate::scene::parts::Piece;
@@ -55,7 +56,7 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
     let Some(part) = part.or(primitive.map(|_| "mesh0")) else {
         let mut scene = document.subscene(None);
         let request = MeshRequest { layout: floats, level: Some(level), levels: None };
-        request.apply(&mut scene, &document.stored, context)?;
+        request.apply(&mut scene, &document.stored, StoredClips::default(), context)?;
         return merge::whole(&scene, pool)?.with_layout(&layout, pool);
     };
     let part = document.parts().find(&document.scene, part, level)?;
@@ -64,8 +65,8 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
         Some(number) => part.primitive(number).map(|(pieces, bounds)| (pieces, Some(bounds)))?,
         None => (part.pieces, None),
     };
-    let mut bytes =
-        document.stored.read(pieces.iter().map(|own| &own.primitive.geometry), context)?;
+    let wanted = pieces.iter().map(|own| &own.primitive.geometry);
+    let mut bytes = document.stored.read(wanted, StoredClips::default(), context)?;
     if let [only] = &pieces[..]
         && only.is_unmoved()
     {
