@@ -243,6 +243,13 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         self.streamer.report(asset, pixels);
     }
 
+    /// Says that this frame's reports leave out assets that are not known yet, such as the textures
+    /// of a model that has not arrived. The device is not [settled](Self::is_settled) until it has
+    /// taken in a frame's reports without this. `StreamedScene` calls it by itself.
+    pub fn expect_more(&self) {
+        self.streamer.expect_more();
+    }
+
     /// A streamed asset's object or, until its coarse levels are there, the engine's
     /// [placeholder](Upload::placeholder). An update can put another object in its place.
     pub fn object<T: Streamable>(&self, asset: &Streamed<T>) -> Option<&E::Object>
@@ -286,12 +293,22 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
 
     /// Streams until it [is settled](Self::is_settled), whatever the time slice, and helps with the
     /// loads. It goes by the latest frame's reports alone, so call it after moving the camera far.
-    /// A browser cannot wait, so there it does only what needs no waiting.
+    /// A browser cannot wait, so there it does only what needs no waiting. For a view that has
+    /// models, use [`settle_with`](Self::settle_with).
     pub fn settle(&mut self) {
         self.restart_stale();
         while self.evict_one() {}
         let budget = self.streaming_budget();
         self.streamer.settle(&mut self.engine, budget);
+    }
+
+    /// [Settles](Self::settle) a view that has models, whose textures are known only once they have
+    /// arrived. `report` makes all of a frame's [reports](Self::want), and is called twice.
+    pub fn settle_with(&mut self, mut report: impl FnMut(&Self)) {
+        for _ in 0..2 {
+            report(self);
+            self.settle();
+        }
     }
 
     /// Starts loads, uploads and evicts. Call it once a frame, after [`Manager::update`].

@@ -62,11 +62,7 @@ impl World {
     /// Blocks until the view is as sharp as the budget allows, as a loading screen would.
     pub(crate) fn settle(&mut self, gpu: &mut Device<Wgpu>, viewer: Viewer) -> sutler::Result<()> {
         self.cells.wait(&[viewer], RANGE)?;
-        // The first round brings the models, and the second the textures that they name.
-        for _ in 0..2 {
-            self.follow(gpu, viewer);
-            gpu.settle();
-        }
+        gpu.settle_with(|gpu| self.follow(gpu, viewer));
         Ok(())
     }
 }

@@ -45,10 +45,8 @@ impl UploadLevels<Scene> for Engine {}
 
 /// Settles a scene at a size, and gives the width of each material's texture.
 fn widths(device: &mut Device<Engine>, scene: &mut StreamedScene, pixels: f32) -> Vec<u32> {
-    for _ in 0..2 {
-        scene.want(device, pixels);
-        device.settle();
-    }
+    device.settle_with(|device| scene.want(device, pixels));
+    assert!(device.is_settled());
     let materials = &device.object(scene.scene()).unwrap().materials;
     materials.iter().map(|own| *scene.texture(device, &own.maps[0]).unwrap()).collect()
 }
@@ -115,6 +113,37 @@ fn a_scene_from_a_folder_keeps_neither_its_parse_nor_its_images() {
     assets.clean_up();
     let (in_memory, of_coarse_textures) = (assets.stats().asset_bytes, 2 * 32 * 32 * 4);
     assert!(in_memory < 3 * of_coarse_textures, "{in_memory}");
+}
+
+#[test]
+fn a_device_is_not_settled_between_a_scene_and_its_textures() {
+    let studio = town(8);
+    let assets = studio.open(&["assets"]);
+    let frames: [&dyn Fn(&mut Device<Engine>); 2] = [&|device| device.settle(), &|device| {
+        assets.update();
+        device.update();
+    }];
+    for end_frame in frames {
+        let mut device = Device::new(&assets, Engine);
+        let mut scenes = ["town.glb", "missing.glb"].map(|key| StreamedScene::new(&device, key));
+        let has_settled = (0..1000).any(|_| {
+            scenes.iter_mut().for_each(|scene| scene.want(&device, 1e5));
+            end_frame(&mut device);
+            device.is_settled()
+        });
+        let levels = scenes[0].textures().map(|texture| device.residency(texture).resident);
+        assert_eq!((has_settled, Vec::from_iter(levels)), (true, vec![Some(0); 2]));
+    }
+}
+
+#[test]
+fn a_scene_that_is_dropped_before_it_arrives_is_not_waited_for() {
+    let studio = town(8);
+    let mut device = Device::new(&studio.open(&["assets"]), Engine);
+    StreamedScene::new(&device, "town.glb").want(&device, 1e5);
+    device.settle_with(|_| ());
+    device.update();
+    assert!(device.is_settled());
 }
 
 #[test]

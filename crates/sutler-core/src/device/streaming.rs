@@ -100,6 +100,10 @@ impl<E: 'static> Streamer<E> {
         self.reports.borrow_mut().report(asset.index_in(&self.inbox), pixels);
     }
 
+    pub(super) fn expect_more(&self) {
+        self.reports.borrow_mut().expect_more();
+    }
+
     pub(super) fn pin<T>(&self, asset: &Streamed<T>, level: Option<u32>) {
         self.reports.borrow_mut().pin(asset.index_in(&self.inbox), level);
     }
@@ -153,6 +157,10 @@ impl<E: 'static> Streamer<E> {
     }
 
     pub(super) fn is_settled(&self) -> bool {
+        self.is_idle() && self.reports.borrow().are_complete()
+    }
+
+    fn is_idle(&self) -> bool {
         self.is_planned && self.pending() == 0 && !self.reports.borrow().has_changes()
     }
 
@@ -220,7 +228,7 @@ impl<E: 'static> Streamer<E> {
             }
             self.show_newest(engine);
             let is_waiting = !has_uploaded && self.pending() > 0;
-            if self.is_settled() || (is_waiting && !self.await_loads()) {
+            if self.is_idle() || (is_waiting && !self.await_loads()) {
                 return self.end_work(engine);
             }
         }

@@ -52,14 +52,19 @@ impl StreamedScene {
     /// each of its textures is. Call it each frame, before drawing. The largest report counts.
     ///
     /// Its textures start to stream at the first call after the scene has arrived or been reloaded.
-    /// So to wait for both, report and [settle](Device::settle) twice.
+    /// [`Device::is_settled`] waits for those of a new scene, and [`Device::settle_with`] blocks
+    /// for the scene and its textures.
     pub fn want<E, M>(&mut self, device: &Device<E, M>, pixels: f32)
     where
         E: UploadLevels<Scene, Object: AsRef<Scene>> + UploadLevels<Texture>,
         M: AsRef<Manager> + Clone,
     {
         device.want(&self.scene, pixels);
-        let revision = Some(device.residency(&self.scene).revision);
+        let residency = device.residency(&self.scene);
+        if residency.resident.is_none() && residency.error.is_none() {
+            device.expect_more();
+        }
+        let revision = Some(residency.revision);
         if revision != self.revision
             && let Some(object) = device.object(&self.scene)
         {

@@ -45,12 +45,25 @@ pub(super) struct Reports {
     bias_steps: i16,
     frame: u64,
     has_new: bool,
+    /// Whether the reports since the last sample leave out assets that are not known yet.
+    are_incomplete: bool,
+    /// The same for the frame that was sampled last.
+    were_incomplete: bool,
 }
 
 impl Reports {
     pub(super) fn new() -> Self {
         let (pixels, histories, changed) = Default::default();
-        Self { pixels, histories, changed, bias_steps: 0, frame: 0, has_new: false }
+        Self {
+            pixels,
+            histories,
+            changed,
+            bias_steps: 0,
+            frame: 0,
+            has_new: false,
+            are_incomplete: false,
+            were_incomplete: false,
+        }
     }
 
     /// Starts afresh for the asset that has this index from now on.
@@ -67,6 +80,14 @@ impl Reports {
     pub(super) fn report(&mut self, index: usize, pixels: f32) {
         self.pixels[index] = self.pixels[index].max(pixels);
         self.has_new = true;
+    }
+
+    pub(super) fn expect_more(&mut self) {
+        (self.has_new, self.are_incomplete) = (true, true);
+    }
+
+    pub(super) fn are_complete(&self) -> bool {
+        !self.are_incomplete && !self.were_incomplete
     }
 
     pub(super) fn pin(&mut self, index: usize, level: Option<u32>) {
@@ -118,6 +139,9 @@ impl Reports {
 
     fn take_reports(&mut self, is_new_frame: bool, age: impl Fn(usize, &mut History)) {
         self.has_new = false;
+        if is_new_frame {
+            self.were_incomplete = std::mem::take(&mut self.are_incomplete);
+        }
         for (index, (pixels, history)) in
             self.pixels.iter_mut().zip(&mut self.histories).enumerate()
         {
