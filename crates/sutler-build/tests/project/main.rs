@@ -43,6 +43,7 @@ mod scene_format_3;
 mod scene_format_4;
 mod scene_levels;
 mod scene_parts;
+mod scene_round_trips;
 mod scene_sources;
 mod scene_streaming;
 mod scenes;
