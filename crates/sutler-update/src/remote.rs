@@ -68,6 +68,7 @@ impl Remote {
             let folder = cache::prepare(&folder)?;
             let (catalogue, mut client) = Catalogue::open(&channel.with_control(control), &folder)?;
             client.control = Arc::default();
+            cache::adopt_whole_files(&folder, catalogue.contents());
             let cache = Cache::open(folder, cache_size.saturating_sub(catalogue.stored_bytes));
             Ok(Self { name, catalogue, fetcher: Fetcher::start(client, cache)? })
         })

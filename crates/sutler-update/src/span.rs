@@ -25,6 +25,7 @@ pub(crate) struct SpanReader {
     /// Of the last piece.
     end: u64,
     download: Option<Download>,
+    waits_out_damage: bool,
 }
 
 struct State {
@@ -101,6 +102,10 @@ pub(crate) fn open_object(
     Err(Fault { may_be_cached: true, ..Fault::transient(ErrorKind::NotFound, cause) })
 }
 
+fn is_damage(fault: &Fault) -> bool {
+    fault.error.kind() == ErrorKind::Untrusted
+}
+
 impl PieceRef {
     /// As they are stored.
     pub(crate) fn bytes(&self, client: &Client) -> Result<Arc<Vec<u8>>> {
@@ -130,7 +135,12 @@ impl Span {
 
 impl SpanReader {
     pub(crate) fn new(pieces: &[Piece]) -> Self {
-        Self { end: pieces.last().map_or(0, Piece::end), download: None }
+        Self { end: pieces.last().map_or(0, Piece::end), download: None, waits_out_damage: true }
+    }
+
+    /// A piece that fails its hash gets only one more try, with no pause.
+    pub(crate) fn impatient_with_damage(self) -> Self {
+        Self { waits_out_damage: false, ..self }
     }
 
     /// Adds the next piece's stored bytes to `bytes`, or nothing if that fails.
@@ -144,7 +154,12 @@ impl SpanReader {
         let mut doubts_caches = false;
         let outcome = client.retry(&key, || {
             bytes.resize(start + piece.checked_len()?, 0);
-            let outcome = self.read(piece, &mut bytes[start..], &key, doubts_caches, client);
+            let into = &mut bytes[start..];
+            let mut outcome = self.read(piece, into, &key, doubts_caches, client);
+            if !self.waits_out_damage && outcome.as_ref().is_err_and(is_damage) {
+                let last_if_damage = |it| if is_damage(&it) { it.error.into() } else { it };
+                outcome = self.read(piece, into, &key, true, client).map_err(last_if_damage);
+            }
             let kind = outcome.as_ref().err().map(|fault| fault.error.kind());
             doubts_caches |= matches!(kind, Some(ErrorKind::NotFound | ErrorKind::Untrusted));
             outcome

@@ -5,7 +5,9 @@
 //! were used longest ago make room. The writer's lock comes before the index's.
 
 mod index;
+mod open_chunks;
 mod segment;
+mod whole_files;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,12 +16,14 @@ use std::sync::{Arc, Mutex};
 use sutler_vfs::parallel::lock;
 
 use super::extent::Extent;
-use crate::release::{Id, Piece, id};
+use crate::release::{Id, Piece};
 use crate::{Error, ErrorKind, Result};
 use index::{Index, Place};
-use segment::{Segments, Writer, stored_bytes};
+pub(super) use open_chunks::OpenChunks;
+use segment::{RECORD_LEN, Segments, Writer, stored_bytes};
+pub(super) use whole_files::adopt_whole_files;
 
-/// All that is in here is Sutler's to delete.
+/// All that is in here is Sutler's to delete. The number is its format's version.
 const FOLDER: &str = "sutler-stream-1";
 /// A segment stays or goes as one, so it is a small share of the cache.
 const MIN_SEGMENTS: u64 = 256;
@@ -109,18 +113,62 @@ impl Cache {
         Pin { cache: self.clone(), extent: extent.clone() }
     }
 
-    /// Deletes the segments that have some of an extent and are not in use, and says whether there
-    /// were any. With all else that they hold, they can take more room than the extent would.
-    pub(super) fn discard_unpinned(&self, extent: &Extent) -> bool {
-        let mut has_discarded = false;
-        for piece in extent.pieces() {
-            let segment = lock(&self.index).unpinned_segment_of(&piece.check);
-            if let Some(segment) = segment {
-                self.discard(&segment);
-                has_discarded = true;
+    /// Gets an extent its room by copying the pinned chunks out of segments that hold others, and
+    /// deleting those. Says whether it has room now. Nothing may be pinned or stored meanwhile.
+    pub(super) fn compact_for(self: &Arc<Self>, extent: &Extent) -> bool {
+        let _pin = self.pin(extent, &mut lock(&self.index));
+        if lock(&self.index).pinned_bytes() > self.room() {
+            return false;
+        }
+        while lock(&self.index).held_bytes() > self.room() {
+            let segment = lock(&self.index).most_wasteful();
+            if segment.is_none_or(|segment| self.evacuate(&segment).is_err()) {
+                return false;
             }
         }
-        has_discarded
+        true
+    }
+
+    /// Deletes a segment, once its pinned chunks are in another.
+    fn evacuate(&self, segment: &Id) -> io::Result<()> {
+        lock(&self.writer).take_if(|writer| writer.name() == *segment);
+        let pinned: Vec<_> = lock(&self.index).pinned_in(segment).collect();
+        let mut bytes = Vec::new();
+        for (check, stored_bytes) in pinned {
+            bytes.resize(stored_bytes as usize - RECORD_LEN, 0);
+            if self.read(&check, &mut bytes)? {
+                self.store(
+                    &[Piece { check, len: bytes.len() as u32, ..Piece::default() }],
+                    &bytes,
+                )?;
+            }
+        }
+        self.discard(segment);
+        Ok(())
+    }
+
+    /// Reads a chunk's stored bytes, and says whether it had the right ones. A damaged copy is
+    /// forgotten, so that it is fetched again. An error costs no chunk, as it may pass.
+    fn read(&self, check: &Id, into: &mut [u8]) -> io::Result<bool> {
+        // The chunk may be moved or fetched again while it is read.
+        while let Some(place) = self.touch(check) {
+            match self.segments.read(place, check, into) {
+                Ok(true) => return Ok(true),
+                Ok(false) => {
+                    lock(&self.index).forget(check, place);
+                    _ = self.segments.unlist(place);
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                    self.discard(&place.segment)
+                }
+                Err(cause) => return Err(cause),
+            }
+        }
+        Ok(false)
+    }
+
+    fn touch(&self, check: &Id) -> Option<Place> {
+        lock(&self.index).touch(check)
     }
 
     /// Adds chunks, whose stored `bytes` lie end to end.
@@ -168,16 +216,12 @@ impl Pin {
         &self.extent
     }
 
-    /// Reads a chunk's stored bytes, and says whether they are right. If not, its segment is
-    /// dropped, so that the next read fetches it again.
-    pub(super) fn read(&self, piece: &Piece, into: &mut [u8]) -> bool {
-        let Some(place) = lock(&self.cache.index).touch(&piece.check) else { return false };
-        let is_right = self.cache.segments.read(&place.segment, place.offset, into).is_ok()
-            && id(into) == piece.check;
-        if !is_right {
-            self.cache.discard(&place.segment);
-        }
-        is_right
+    /// Reads a chunk's stored bytes, and says whether they are right. If not, the next read
+    /// fetches it again.
+    pub(super) fn read(&self, piece: &Piece, into: &mut [u8]) -> Result<bool> {
+        self.cache.read(&piece.check, into).map_err(|cause| {
+            Error::new(ErrorKind::Io, format!("cannot read the stream's cache: {cause}"))
+        })
     }
 }
 

@@ -183,8 +183,13 @@ impl Catalogue {
         parallel::try_map(CONNECTIONS, ends.into_iter().rev().take(SAMPLE), look).map(drop)
     }
 
+    /// Each file's chunks.
+    pub(super) fn contents(&self) -> impl Iterator<Item = &[Piece]> {
+        self.files.values().map(|listed| listed.content.pieces())
+    }
+
     fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.files.values().flat_map(|listed| listed.content.pieces())
+        self.contents().flatten()
     }
 
     fn of(signed: Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {

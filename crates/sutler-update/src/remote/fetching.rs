@@ -138,7 +138,9 @@ impl Shared {
     }
 
     fn run(&self, job: &Job, batch: &mut Vec<u8>) {
-        let (mut rest, mut reader) = (&job.pieces[..], SpanReader::new(&job.pieces));
+        let mut rest = &job.pieces[..];
+        // A pause would hold up the job's other chunks, and every lower priority.
+        let mut reader = SpanReader::new(rest).impatient_with_damage();
         let mut client = if job.is_doubtful { &self.impatient_client } else { &self.client };
         let failure = loop {
             let (count, failure) = download(rest, &mut reader, client, batch);

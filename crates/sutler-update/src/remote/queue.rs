@@ -154,9 +154,9 @@ impl Queue {
         self.wants.top_priority().is_some_and(|top| class(top) > class(priority))
     }
 
-    /// Takes the room of a want whose job has stopped, or fails the one that finds none.
+    /// Takes the room of a want whose job has stopped, or compacts the cache, or fails this one.
     fn make_room(&mut self, id: WantId) {
-        if !self.wants.give_up_room() && !self.cache.discard_unpinned(&self.wants.get(id).extent) {
+        if !self.wants.give_up_room() && !self.cache.compact_for(&self.wants.get(id).extent) {
             let cause = "the stream's cache is full of files that are in use; give it more room";
             self.answer(id, Err(Error::new(ErrorKind::TooLarge, cause)));
         }

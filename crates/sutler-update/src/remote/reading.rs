@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use sutler_vfs::{Buffer, Pool, Stream};
 
-use super::cache::Pin;
+use super::cache::{OpenChunks, Pin};
 use crate::release::Piece;
 use crate::{EncryptionKey, Error, ErrorKind, Result};
 
@@ -35,12 +35,13 @@ pub(super) fn read(
             continue;
         }
         let into = &mut buffer[(first - range.start) as usize..(end - range.start) as usize];
+        let read = |into: &mut [u8]| pin.read(piece, into);
         is_whole &= SCRATCH.with_borrow_mut(|Scratch { stored, plain }| {
             if into.len() == piece.size as usize {
-                return decode(pin, piece, key, stored, into);
+                return decode(read, piece, key, stored, into);
             }
             plain.resize(piece.size as usize, 0);
-            let is_right = decode(pin, piece, key, stored, plain)?;
+            let is_right = decode(read, piece, key, stored, plain)?;
             into.copy_from_slice(&plain[(first - start) as usize..(end - start) as usize]);
             Ok(is_right)
         })?;
@@ -48,19 +49,19 @@ pub(super) fn read(
     Ok(is_whole.then(|| buffer.freeze()))
 }
 
-/// Says whether the cached copy was right.
+/// Says whether the cached copy, which `read` gives, was right.
 fn decode(
-    pin: &Pin,
+    read: impl FnOnce(&mut [u8]) -> Result<bool>,
     piece: &Piece,
     key: Option<&EncryptionKey>,
     stored: &mut Vec<u8>,
     into: &mut [u8],
 ) -> Result<bool> {
     if key.is_none() && piece.len == piece.size {
-        return Ok(pin.read(piece, into));
+        return read(into);
     }
     stored.resize(piece.checked_len()?, 0);
-    if !pin.read(piece, stored) {
+    if !read(stored)? {
         return Ok(false);
     }
     Piece::decode_into(stored, key, into).map(|()| true)
@@ -68,7 +69,7 @@ fn decode(
 
 /// An open file.
 struct Reader {
-    pin: Arc<Pin>,
+    chunks: OpenChunks,
     key: Option<EncryptionKey>,
     scratch: Scratch,
     /// The part of the file that the scratch has.
@@ -77,7 +78,8 @@ struct Reader {
 
 /// A file of `size` bytes, all of which is pinned. None as for [`read`].
 pub(super) fn open(pin: Arc<Pin>, size: u64, key: Option<EncryptionKey>) -> Result<Option<Stream>> {
-    let mut reader = Reader { pin, key, scratch: Scratch::default(), decoded: 0..0 };
+    let Some(chunks) = OpenChunks::new(pin) else { return Ok(None) };
+    let mut reader = Reader { chunks, key, scratch: Scratch::default(), decoded: 0..0 };
     // Now, damage can still be met by fetching it again.
     if size > 0 && !reader.load(0)? {
         return Ok(None);
@@ -92,11 +94,12 @@ pub(super) fn damaged() -> Error {
 impl Reader {
     /// Decodes the chunk that has `position`, and says whether its cached copy was right.
     fn load(&mut self, position: u64) -> Result<bool> {
-        let (start, piece) = self.pin.extent().chunk_at(position);
+        let (start, &piece) = self.chunks.extent().chunk_at(position);
         let Scratch { stored, plain } = &mut self.scratch;
         self.decoded = 0..0;
         plain.resize(piece.size as usize, 0);
-        let is_right = decode(&self.pin, piece, self.key.as_ref(), stored, plain)?;
+        let read = |into: &mut [u8]| self.chunks.read(&piece, into);
+        let is_right = decode(read, &piece, self.key.as_ref(), stored, plain)?;
         if is_right {
             self.decoded = start..start + u64::from(piece.size);
         }

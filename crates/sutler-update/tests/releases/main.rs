@@ -1,6 +1,7 @@
 //! Releases through the public API, on real files and a web server that fails on demand. The
 //! command's tests have nginx, SeaweedFS, kills and full disks.
 
+mod caching;
 mod edges;
 mod faults;
 mod installing;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::ops::Range;
 
-use sutler_update::{ErrorKind, Publisher};
+use sutler_update::{ErrorKind, Publisher, Remote};
 use sutler_vfs::packing::{Part, PrecompressedEntry};
 use sutler_vfs::{Compression, File, Packer, Transaction, Tree};
 
@@ -283,6 +283,46 @@ fn a_damaged_part_fails_only_the_reads_that_want_it() {
         [0..1, 0..6, 2..6].map(|it| Read::begin(world.file(&tree, 0, it), 0));
     assert_fails(whole.finish(), ErrorKind::Untrusted, "fails its hash");
     assert!(above.finish().is_ok() && below.finish().is_ok());
+}
+
+#[test]
+fn a_damaged_head_gets_one_more_try_past_any_cache_and_fails_no_other() {
+    let (world, studio) = World::published(20, SMALL);
+    let channel = studio.channel().retries(5);
+    let tree = tree(&Remote::open(channel, studio.path("cache"), 1 << 30).wait().unwrap().into());
+    studio.server.always(Act::Stale { is_miss: false });
+    world.read(&tree, &[(19, 1..2)], || ());
+    assert_eq!(studio.server.take_counts().0, 2);
+
+    studio.server.always(Act::Serve);
+    for (object, bytes) in on_disk(&studio.path("site")) {
+        if let Some(offset) = bytes.windows(HEAD).position(|head| head == world.0[5][1]) {
+            flip(&object, |_| offset);
+        }
+    }
+    assert_fails(world.file(&tree, 5, 1..2).read(), ErrorKind::Untrusted, "fails its hash");
+    assert_eq!(studio.server.take_counts().0, 2);
+    let reads = Vec::from_iter((0..20).map(|index| Read::begin(world.file(&tree, index, 1..2), 0)));
+    for (index, read) in reads.into_iter().enumerate() {
+        assert_eq!(read.finish().is_err(), index == 5);
+    }
+}
+
+#[test]
+fn only_an_install_with_parts_says_that_it_needs_version_2() {
+    let (world, studio) = (World::new(2, SMALL), Studio::new());
+    let versions = || {
+        let files = on_disk(&studio.path("install")).into_iter();
+        let generations = files.filter(|(file, _)| file.extension() == Some("generation".as_ref()));
+        generations.map(|(_, bytes)| bytes[8]).collect::<std::collections::BTreeSet<_>>()
+    };
+    studio.publish(&game(2, 600_000));
+    run(&studio.updater()).unwrap();
+    assert_eq!(versions(), [1].into());
+    world.publish(&studio, studio.publisher());
+    run(&studio.updater()).unwrap();
+    assert_eq!(versions(), [1, 2].into());
+    world.read(&studio.open("install"), &[(1, 0..2)], || ());
 }
 
 #[test]

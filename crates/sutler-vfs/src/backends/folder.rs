@@ -262,16 +262,11 @@ impl Library for Folder {
         }
     }
 
-    /// Just after a save it waits for the file system's clock to move on. A second save could
-    /// otherwise leave the same stamp.
     fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
-        let now = || self.on_disk(file, |real| Ok(Stamp::new(&fs::metadata(real)?)));
-        let mut stamp = now()?;
-        if !stamp.is_settled() {
-            std::thread::sleep(Stamp::TICK);
-            stamp = now()?;
-        }
-        Ok(Some(foldhash::quality::FixedState::default().hash_one(stamp)))
+        let read =
+            || self.on_disk(file, |real| Ok(Stamp::new(&fs::metadata(real)?).identified(real)));
+        let hasher = foldhash::quality::FixedState::default();
+        Ok(Stamp::settled(read)?.map(|stamp| hasher.hash_one(stamp)))
     }
 
     fn refresh(&self, path: &Path) {

@@ -247,7 +247,11 @@ impl Library for View {
         part: Range<u64>,
         demand: &Demand<'_>,
     ) -> Result<Poll<Buffer>> {
-        let read = |file: &File| file.slice(part).ok_or_else(past_the_end)?.poll_read(demand);
+        let read = |file: &File| match file.slice(part) {
+            Some(slice) => slice.poll_read(demand),
+            // A file that has gone has no slices either.
+            None => file.size().and(Err(past_the_end())),
+        };
         Ok(demand.pass_on(self.ask(file, read)?))
     }
 

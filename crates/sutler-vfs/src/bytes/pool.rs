@@ -23,7 +23,7 @@ pub use allocator::Retention;
 use allocator::{Allocator, Source};
 pub(crate) use block::Block;
 
-use crate::{BufferMut, Error, Result};
+use crate::{Buffer, BufferMut, Error, Result};
 
 /// A source of buffers, with a limit on the size of any one. Clones share their memory.
 #[derive(Clone)]
@@ -100,6 +100,13 @@ impl Pool {
         let mut buffer = self.allocate(len)?;
         buffer.fill(0);
         Ok(buffer)
+    }
+
+    /// A copy of some bytes. Unlike a [slice](Buffer::slice), it keeps no others in memory.
+    pub fn copy(&self, bytes: &[u8]) -> Result<Buffer> {
+        let mut buffer = self.allocate(bytes.len() as u64)?;
+        buffer.copy_from_slice(bytes);
+        Ok(buffer.freeze())
     }
 
     /// Keeps this many bytes of freed memory for the next buffers until the result is dropped, so

@@ -57,11 +57,25 @@ impl Stamp {
     /// Whether the file system's clock has moved on, so that another change is sure to leave another stamp.
     pub(crate) fn is_settled(&self) -> bool {
         let Some(changed) = self.changed else { return true };
-        let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH);
-        // FAT counts in steps of two seconds.
-        let is_coarse = since_epoch.is_ok_and(|time| time.subsec_nanos() == 0);
-        let tick = if is_coarse { Duration::from_secs(2) } else { Self::TICK };
+        let tick = if self.has_coarse_clock() { Duration::from_secs(2) } else { Self::TICK };
         SystemTime::now().duration_since(changed).unwrap_or_else(|ahead| ahead.duration()) > tick
+    }
+
+    /// FAT counts in steps of two seconds.
+    fn has_coarse_clock(&self) -> bool {
+        let since_epoch = self.changed.map(|time| time.duration_since(SystemTime::UNIX_EPOCH));
+        matches!(since_epoch, Some(Ok(time)) if time.subsec_nanos() == 0)
+    }
+
+    /// The stamp that `read` gives, if that [is settled](Self::is_settled). Just after a save it
+    /// waits for a fine clock to move on, but not for a coarse one.
+    pub(crate) fn settled<E>(read: impl Fn() -> Result<Self, E>) -> Result<Option<Self>, E> {
+        let mut stamp = read()?;
+        if !stamp.is_settled() && !stamp.has_coarse_clock() {
+            std::thread::sleep(Self::TICK);
+            stamp = read()?;
+        }
+        Ok(stamp.is_settled().then_some(stamp))
     }
 }
 
@@ -95,5 +109,24 @@ pub(crate) fn open_file_id(file: &fs::File) -> io::Result<(u64, u64)> {
             Ok((file.volume_serial_number(), file.file_index()))
         }
         _ => file.metadata().and(Err(io::ErrorKind::Unsupported.into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_has_no_settled_stamp_while_a_save_could_leave_the_same_one() {
+        let has_stamp = |changed: &dyn Fn() -> SystemTime| {
+            let read = || Ok::<_, ()>(Stamp { changed: Some(changed()), ..Stamp::default() });
+            Stamp::settled(read).unwrap().is_some()
+        };
+        let now = SystemTime::now();
+        let second = now.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_secs();
+        let on_fat = |second| SystemTime::UNIX_EPOCH + Duration::from_secs(second);
+        assert!(!has_stamp(&|| on_fat(second + 1)));
+        assert!(has_stamp(&|| on_fat(second - 3)));
+        assert!(has_stamp(&|| now));
     }
 }

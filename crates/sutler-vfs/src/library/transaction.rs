@@ -240,11 +240,14 @@ impl Content {
 
 /// Fills `into` from a file that is being stored. With `is_last`, it must end there.
 pub(crate) fn read_piece(stream: &mut Stream, into: &mut [u8], is_last: bool) -> Result<()> {
-    let changed = || Error::io("it changed size while it was read; try again");
     match stream.read_exact(into) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed()),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed_size()),
         Err(error) => Err(error.into()),
-        Ok(()) if is_last && stream.read(&mut [0])? > 0 => Err(changed()),
+        Ok(()) if is_last && stream.read(&mut [0])? > 0 => Err(changed_size()),
         Ok(()) => Ok(()),
     }
+}
+
+pub(crate) fn changed_size() -> Error {
+    Error::io("it changed size while it was read; try again")
 }

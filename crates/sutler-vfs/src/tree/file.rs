@@ -14,6 +14,7 @@ use crate::library::demand::block_on;
 use crate::library::parts::PARTS;
 use crate::library::shared::{is_shared_path, parse_link};
 use crate::library::stored_layout::{Source, StoredLayout};
+use crate::library::transaction::changed_size;
 use crate::{Buffer, Demand, Entry, Fields, InFile, Layer, Library, Mount, Path, Result, Stream};
 
 /// A file in a [`Tree`](crate::Tree). It keeps nothing open, and can be read any number of times.
@@ -36,6 +37,9 @@ enum Part {
     /// These ranges of it end to end, which are an entry with this layout and these parts.
     #[cfg_attr(not(feature = "store"), expect(dead_code))]
     Subset(Vec<Range<u64>>, Fields),
+    /// All of an uncooked file, with these parts for as long as it has this size.
+    #[cfg_attr(not(feature = "store"), expect(dead_code))]
+    Divided(u64, Fields),
 }
 
 impl File {
@@ -108,7 +112,7 @@ impl File {
         if !matches!(part, Some(Part::Whole)) && (part.is_some() || self.is_cooked()) {
             fields.retain(|key, _| key != COOKED && key != PARTS);
         }
-        if let Some(Part::Subset(_, own)) = part {
+        if let Some(Part::Subset(_, own) | Part::Divided(_, own)) = part {
             fields.extend(own.clone());
         }
         Ok(fields)
@@ -199,7 +203,7 @@ impl File {
     pub fn slice(&self, range: Range<u64>) -> Option<Self> {
         let whole = match self.part.as_deref() {
             Some(Part::Variant(whole)) => whole.clone(),
-            Some(Part::Subset(..)) => return None,
+            Some(Part::Subset(..) | Part::Divided(..)) => return None,
             _ => self.range().ok()?.or_else(|| Some(0..self.size().ok()?))?,
         };
         let is_within = range.start <= range.end && range.end <= whole.end - whole.start;
@@ -228,10 +232,10 @@ impl File {
         if parts.is_empty() || self.part.is_some() {
             return Ok(None);
         }
-        let whole = 0..self.size()?;
-        let field = crate::library::parts::to_field(parts, whole.end);
+        let size = self.size()?;
+        let field = crate::library::parts::to_field(parts, size);
         let fields = (!field.is_empty()).then(|| Fields::from([(PARTS.into(), field)]));
-        Ok(fields.map(|fields| self.with_part(Part::Subset(vec![whole], fields))))
+        Ok(fields.map(|fields| self.with_part(Part::Divided(size, fields))))
     }
 
     fn with_part(&self, part: Part) -> Self {
@@ -326,9 +330,13 @@ impl File {
             _ => self.range()?.map(|range| vec![range]),
         };
         let answer = self.ask(|library, entry| {
-            match (demand.check(library.open(entry, demand)?)?, ranges) {
-                (Poll::Ready(whole), Some(ranges)) => window(whole, &ranges).map(Poll::Ready),
-                (answer, _) => Ok(answer),
+            let Poll::Ready(whole) = demand.check(library.open(entry, demand)?)? else {
+                return Ok(Poll::Pending);
+            };
+            match (self.part.as_deref(), ranges) {
+                (Some(Part::Divided(size, _)), _) if *size != whole.size() => Err(changed_size()),
+                (_, Some(ranges)) => window(whole, &ranges).map(Poll::Ready),
+                (_, None) => Ok(Poll::Ready(whole)),
             }
         })?;
         Ok(answer.map(|stream| stream.named(self.path())))

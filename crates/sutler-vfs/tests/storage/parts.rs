@@ -341,3 +341,20 @@ mod counted {
         assert!(calls < 100 && bytes < 1_200_000, "{calls} calls for {bytes} bytes");
     }
 }
+
+#[test]
+fn a_source_that_grows_after_its_parts_were_found_is_not_packed() {
+    let (desk, tree) = (Desk::new(), Tree::new());
+    tree.mount_source(desk.folder("game", &[("a", noise(1, 9000)), ("b", noise(2, 9000))]))
+        .unwrap();
+    let (mut files, first) = (Transaction::new(), desk.at("game/a"));
+    files.copy("a", tree.file("a").unwrap()).copy("b", tree.file("b").unwrap());
+    let parts = |file: &File| {
+        if file.path().name() == "b" {
+            std::fs::write(&first, noise(3, 20_000)).unwrap();
+        }
+        vec![Part::new(0..5000, false), Part::new(5000..9000, true)]
+    };
+    let outcome = Packer::new().source_parts(parts).write_in_order(&files, desk.at("a.pak"));
+    assert_fails(outcome, ErrorKind::Io, "changed size");
+}

@@ -110,3 +110,16 @@ fn it_hears_only_of_its_own_files() {
     tree.mount_with(Memory::new("near"), Placement::new().prefix("cave/vault")).unwrap();
     assert_eq!(batches.try_iter().collect::<Vec<_>>(), [r#"[File("map")]"#, r#"[Folder("")]"#]);
 }
+
+#[test]
+fn a_range_of_a_file_that_has_gone_is_not_found() {
+    let (desk, tree) = (Desk::new(), Tree::new());
+    tree.mount_source(desk.folder("game", &[("rock", "levels")])).unwrap();
+    let view = View::builder(&tree, "the script").read("**").build().unwrap();
+    let entry = view.find(&Path::new("rock").unwrap()).unwrap().unwrap();
+    let (pool, waiter) = (Pool::new(), || unreachable!("a folder is not slow"));
+    let read = |range| view.read_part(&entry, range, &Demand::new(&pool, &waiter));
+    assert_eq!(read(1..9).unwrap_err().kind(), ErrorKind::Io);
+    std::fs::remove_file(desk.at("game/rock")).unwrap();
+    assert_eq!(read(1..3).unwrap_err().kind(), ErrorKind::NotFound);
+}

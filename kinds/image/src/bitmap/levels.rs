@@ -193,9 +193,7 @@ impl Bitmap {
         let ([width, height], first) = (self.whole().size_of(levels.start), self.first_level());
         let mut surfaces = Vec::new();
         for surface in self.surfaces().filter(|it| levels.contains(&(first + it.level()))) {
-            let mut copy = pool.allocate(surface.pixels().len() as u64)?;
-            copy.copy_from_slice(surface.pixels());
-            surfaces.push(copy.freeze());
+            surfaces.push(pool.copy(surface.pixels())?);
         }
         let surfaces = surfaces.into();
         Ok(Self { width, height, surfaces, whole: None, basis_file: None, ..self })

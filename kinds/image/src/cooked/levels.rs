@@ -6,7 +6,7 @@
 
 use sutler_core::cook::CookedParts;
 use sutler_core::wire::malformed;
-use sutler_core::{Buffer, Context, Cooking, Kind, Pool, Result};
+use sutler_core::{Context, Cooking, Kind, Result};
 
 use super::encoding::Encoding;
 use super::footer::Footer;
@@ -83,7 +83,7 @@ pub(super) fn read(
         let mut rest = form.read(start_of(encoded.start)..start_of(encoded.end), context)?;
         // Pixels are used where they lie, which must not keep other levels in memory.
         if encoding == Encoding::Pixels && !read.is_whole() && form.memory_size() as u64 >= len {
-            rest = copy(&rest, context.pool())?;
+            rest = context.pool().copy(&rest)?;
         }
         for size in footer.surface_sizes(encoded) {
             surfaces.push(encoding.take(&mut rest, format, size, context.pool())?);
@@ -95,7 +95,7 @@ pub(super) fn read(
     if !plain.is_empty() {
         let mut rest = form.read(plain_start(plain.start)..plain_start(plain.end), context)?;
         if encoding != Encoding::Pixels || !read.is_whole() {
-            rest = copy(&rest, context.pool())?;
+            rest = context.pool().copy(&rest)?;
         }
         for size in footer.surface_sizes(plain) {
             surfaces.push(Encoding::Pixels.take(&mut rest, format, size, context.pool())?);
@@ -107,10 +107,4 @@ pub(super) fn read(
         surfaces = by_layer.cloned().collect();
     }
     read.bitmap_with(metadata, surfaces)
-}
-
-fn copy(bytes: &[u8], pool: &Pool) -> Result<Buffer> {
-    let mut copy = pool.allocate(bytes.len() as u64)?;
-    copy.copy_from_slice(bytes);
-    Ok(copy.freeze())
 }

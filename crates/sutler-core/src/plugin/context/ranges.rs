@@ -145,9 +145,7 @@ fn cut(whole: &Buffer, range: &Range<u64>, pool: &Pool) -> Result<Buffer> {
     if slice.len() >= whole.len() - whole.len() / 16 {
         return Ok(slice);
     }
-    let mut copy = pool.allocate(slice.len() as u64)?;
-    copy.copy_from_slice(&slice);
-    Ok(copy.freeze())
+    pool.copy(&slice)
 }
 
 fn cut_short() -> Error {

@@ -18,7 +18,7 @@ pub(super) struct Index {
     clock: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Place {
     pub(super) segment: Id,
     pub(super) offset: u64,
@@ -50,9 +50,25 @@ impl Index {
         Some(self.segments.get(segment)?.bytes)
     }
 
-    pub(super) fn unpinned_segment_of(&self, chunk: &Id) -> Option<Id> {
-        let name = self.places.get(chunk)?.segment;
-        (self.segments[&name].pinned_chunks == 0).then_some(name)
+    /// What would be held if the pinned chunks lay together.
+    pub(super) fn pinned_bytes(&self) -> u64 {
+        self.pinned.values().map(|pinned| pinned.bytes).sum()
+    }
+
+    /// Each pinned chunk of a segment, with its bytes.
+    pub(super) fn pinned_in(&self, name: &Id) -> impl Iterator<Item = (Id, u64)> {
+        let chunks = self.segments.get(name).into_iter().flat_map(|segment| &segment.chunks);
+        chunks.filter_map(|chunk| Some((*chunk, self.pinned.get(chunk)?.bytes)))
+    }
+
+    /// The segment whose pinned chunks hold the most other bytes, if any hold some.
+    pub(super) fn most_wasteful(&self) -> Option<Id> {
+        let waste = |(name, segment): (&Id, &Segment)| {
+            let pinned = self.pinned_in(name).map(|(_, bytes)| bytes).sum();
+            (segment.bytes.saturating_sub(pinned), *name)
+        };
+        let held = self.segments.iter().filter(|(_, segment)| segment.pinned_chunks > 0);
+        held.map(waste).max().filter(|(waste, _)| *waste > 0).map(|(_, name)| name)
     }
 
     /// Finds a chunk, which counts as a use of its segment.
@@ -74,15 +90,27 @@ impl Index {
         }
     }
 
-    /// Does nothing if the chunk has a place already, or its segment has been removed.
+    /// Replaces any place that the chunk had. Does nothing if the segment has been removed.
     pub(super) fn insert(&mut self, chunk: Id, place: Place) {
-        if let Some(segment) = self.segments.get_mut(&place.segment)
-            && !self.places.contains_key(&chunk)
-        {
-            segment.chunks.push(chunk);
-            self.release(&chunk);
-            self.places.insert(chunk, place);
-            self.hold(&chunk);
+        if !self.segments.contains_key(&place.segment) {
+            return;
+        }
+        if let Some(&old) = self.places.get(&chunk) {
+            self.forget(&chunk, old);
+        }
+        self.segments.entry(place.segment).or_default().chunks.push(chunk);
+        self.release(&chunk);
+        self.places.insert(chunk, place);
+        self.hold(&chunk);
+    }
+
+    /// Forgets a chunk unless it has another place by now. Its bytes count until its segment goes.
+    pub(super) fn forget(&mut self, chunk: &Id, place: Place) {
+        if self.places.get(chunk) == Some(&place) {
+            self.release(chunk);
+            self.places.remove(chunk);
+            self.hold(chunk);
+            self.segments.entry(place.segment).or_default().chunks.retain(|own| own != chunk);
         }
     }
 
@@ -185,6 +213,7 @@ mod tests {
                 }
                 4 if !pins.is_empty() => index.unpin(&pins.swap_remove(random.usize(..pins.len()))),
                 5 => index.remove(&segment),
+                6 => index.forget(&chunk, Place { segment, offset: 0 }),
                 _ => {
                     let kept: Vec<_> = pins.iter().filter(|chunk| index.has(chunk)).collect();
                     let limit = random.u64(..300);

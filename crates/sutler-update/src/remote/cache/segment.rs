@@ -5,16 +5,18 @@
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
 use sutler_vfs::parallel::lock;
 
-use crate::release::{Id, Piece};
+use super::index::Place;
+use crate::release::{Id, Piece, id};
 
 /// Of a chunk's record in the list: its check, and its length in 4 bytes.
-const RECORD_LEN: usize = 20;
+pub(super) const RECORD_LEN: usize = 20;
 const MAX_IDLE_FILES: usize = 8;
 
 /// The segments of one folder.
@@ -47,6 +49,26 @@ pub(super) fn stored_bytes(piece: &Piece) -> u64 {
     u64::from(piece.len) + RECORD_LEN as u64
 }
 
+/// The list of a segment that has these chunks.
+pub(super) fn list_of(pieces: &[Piece]) -> Vec<u8> {
+    pieces.iter().flat_map(|piece| piece.check.into_iter().chain(piece.len.to_le_bytes())).collect()
+}
+
+/// The check of each chunk in a list, and where that chunk lies.
+fn parse_list(list: &[u8]) -> impl Iterator<Item = (Id, Range<u64>)> {
+    list.as_chunks::<RECORD_LEN>().0.iter().scan(0, |end, record| {
+        let start = *end;
+        *end += u64::from(u32::from_le_bytes(*record.last_chunk()?));
+        Some((*record.first_chunk()?, start..*end))
+    })
+}
+
+/// Reads the chunk with this check, and says whether it was there and right.
+pub(super) fn read_chunk(file: &mut File, offset: u64, check: &Id, into: &mut [u8]) -> bool {
+    let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(into));
+    read.is_ok() && id(into) == *check
+}
+
 impl Segments {
     pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder, idle: Mutex::default() }
@@ -70,16 +92,10 @@ impl Segments {
 
     fn examine(&self, entry: &fs::DirEntry) -> Option<Found> {
         let name = hex::FromHex::from_hex(entry.file_name().as_encoded_bytes()).ok()?;
-        let (file, list) = (entry.metadata().ok()?, fs::read(self.list_path(&name)));
-        let (list, mut chunks, mut offset) = (list.unwrap_or_default(), Vec::new(), 0);
-        for record in list.as_chunks::<RECORD_LEN>().0 {
-            let len = u64::from(u32::from_le_bytes(*record.last_chunk()?));
-            if offset + len > file.len() {
-                break;
-            }
-            chunks.push((*record.first_chunk()?, offset));
-            offset += len;
-        }
+        let file = entry.metadata().ok()?;
+        let list = fs::read(self.list_path(&name)).unwrap_or_default();
+        let present = parse_list(&list).take_while(|(_, range)| range.end <= file.len());
+        let chunks = present.map(|(check, range)| (check, range.start)).collect();
         let (bytes, last_use) = (file.len() + list.len() as u64, file.modified().ok()?);
         Some(Found { name, bytes, chunks, last_use })
     }
@@ -91,14 +107,28 @@ impl Segments {
         Ok(Writer { name, chunks, list, end: 0 })
     }
 
-    pub(super) fn read(&self, name: &Id, offset: u64, into: &mut [u8]) -> io::Result<()> {
-        let mut file = self.take_idle(name).map_or_else(|| self.open(name), Ok)?;
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(into)?;
+    /// As [`read_chunk`]. It fails only if the segment cannot be opened.
+    pub(super) fn read(&self, place: Place, check: &Id, into: &mut [u8]) -> io::Result<bool> {
+        let name = place.segment;
+        let mut file = self.take_idle(&name).map_or_else(|| self.open(&name), Ok)?;
+        let is_right = read_chunk(&mut file, place.offset, check, into);
         let mut idle = lock(&self.idle);
-        idle.push_front((*name, file));
+        idle.push_front((name, file));
         idle.truncate(MAX_IDLE_FILES);
-        Ok(())
+        Ok(is_right)
+    }
+
+    /// Zeroes a damaged chunk's check in its list, so that the next process takes a sound copy.
+    pub(super) fn unlist(&self, place: Place) -> io::Result<()> {
+        let path = self.list_path(&place.segment);
+        let list = fs::read(&path)?;
+        let Some(index) = parse_list(&list).position(|(_, range)| range.start == place.offset)
+        else {
+            return Ok(());
+        };
+        let mut file = File::options().write(true).open(path)?;
+        file.seek(SeekFrom::Start((index * RECORD_LEN) as u64))?;
+        file.write_all(&Id::default())
     }
 
     fn take_idle(&self, name: &Id) -> Option<File> {
@@ -108,7 +138,7 @@ impl Segments {
     }
 
     /// Its time then says, to the next process, when it was used.
-    fn open(&self, name: &Id) -> io::Result<File> {
+    pub(super) fn open(&self, name: &Id) -> io::Result<File> {
         let path = self.chunks_path(name);
         let writable = File::options().read(true).write(true).open(&path);
         let file = writable.or_else(|_| File::open(&path))?;
@@ -136,13 +166,8 @@ impl Writer {
 
     /// After an error, nothing more may be appended.
     pub(super) fn append(&mut self, pieces: &[Piece], bytes: &[u8]) -> io::Result<()> {
-        let mut records = Vec::with_capacity(pieces.len() * RECORD_LEN);
-        for piece in pieces {
-            records.extend(piece.check);
-            records.extend(piece.len.to_le_bytes());
-        }
         self.end += bytes.len() as u64;
         self.chunks.write_all(bytes)?;
-        self.list.write_all(&records)
+        self.list.write_all(&list_of(pieces))
     }
 }

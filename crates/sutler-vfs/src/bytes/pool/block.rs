@@ -85,7 +85,12 @@ impl Block {
 
     /// Gives back what lies past the first `len` bytes. The block may move.
     pub(crate) fn shrink(&mut self, len: usize) {
-        let capacity = len.max(1).next_multiple_of(GRAIN);
+        let capacity = match self.source() {
+            // Once it is free, it is to serve the same request again, or else another size class.
+            Some(Source::Heap(_)) if len > self.capacity / 4 * 3 => return,
+            Some(Source::Heap(_)) => spares::size_class(len.max(1)),
+            _ => len.max(1).next_multiple_of(GRAIN),
+        };
         if capacity >= self.capacity {
             return;
         }

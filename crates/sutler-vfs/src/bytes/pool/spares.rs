@@ -92,6 +92,25 @@ mod tests {
     }
 
     #[test]
+    fn a_truncated_block_is_used_again() {
+        const MIB: u64 = 1 << 20;
+        // The size that is allocated, the size that is kept, and the next request.
+        for (len, kept, next) in [
+            (MIB + 1024, MIB + 128, MIB + 1024),
+            (MIB + 1024, MIB - 128, MIB + 1024),
+            (4 * MIB, MIB + 128, MIB + 1024),
+        ] {
+            let pool = pool_on_the_heap();
+            let (_retention, mut buffer) = (pool.retain(8 * MIB), pool.allocate(len).unwrap());
+            buffer.fill(7);
+            buffer.truncate(kept as usize);
+            drop(buffer);
+            assert_eq!(pool.slack(), MIB + MIB / 4);
+            assert_eq!(pool.allocate(next).unwrap()[0], 7);
+        }
+    }
+
+    #[test]
     fn blocks_keep_their_bytes_and_the_slack_stays_bounded() {
         let (pool, mut random) = (pool_on_the_heap(), fastrand::Rng::with_seed(1));
         let (_retention, mut live) = (pool.retain(1 << 20), Vec::new());

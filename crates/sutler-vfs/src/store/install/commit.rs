@@ -13,7 +13,7 @@ use super::segment_writer::SegmentWriter;
 use super::{Endorsement, IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
 use crate::disk::sync::sync_data;
 use crate::store::blocks::BLOCK_BITS;
-use crate::store::format::{Hash, Location};
+use crate::store::format::{Hash, Location, OLDEST_VERSION};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
 use crate::{EncryptionKey, Error, Result};
 
@@ -241,7 +241,7 @@ impl Commit<'_> {
         for (segment, file) in Files::of(install)?.segments {
             generation.segments.push(SegmentUse { segment, len: file.len, used: 0 });
         }
-        let used = self.used_bytes(&generation)?;
+        let (used, version) = self.survey(&generation)?;
         generation.segments.retain(|own| used.contains_key(&own.segment));
         for own in &mut generation.segments {
             own.used = used[&own.segment];
@@ -256,24 +256,25 @@ impl Commit<'_> {
                     .map_err(|cause| cannot_write(install, &cause))?;
             }
         }
-        self.output.write_generation(&generation)
+        self.output.write_generation(&generation, version)
     }
 
-    /// By segment.
-    fn used_bytes(&self, generation: &Generation) -> Result<BTreeMap<u32, u64>> {
-        let (mut used, mut seen) = (BTreeMap::new(), HashSet::new());
+    /// The bytes that it uses of each segment, and the format version that its contents need.
+    fn survey(&self, generation: &Generation) -> Result<(BTreeMap<u32, u64>, u32)> {
+        let (mut used, mut seen, mut version) = (BTreeMap::new(), HashSet::new(), OLDEST_VERSION);
         for pack in open_packs(&self.scan.install, generation, None, self.output.key.as_ref())? {
             let mut extents = pack.index_extents()?;
             for (entry, content) in pack.entries()? {
                 if entry.size > 0 && seen.insert(content.address()) {
                     extents.extend(content.extents()?);
+                    version = version.max(content.blob.format_version());
                 }
             }
             for (segment, len) in extents {
                 *used.entry(segment).or_default() += len;
             }
         }
-        Ok(used)
+        Ok((used, version))
     }
 }
 

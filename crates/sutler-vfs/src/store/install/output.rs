@@ -6,10 +6,8 @@ use std::{fs, io};
 
 use super::scan::{Release, Scan};
 use crate::disk::{AtomicFile, sync_directory};
-use crate::store::format::{checksum, put_text};
-use crate::store::installed::metadata::{
-    FORMAT_VERSION, Generation, InstallFolder, MAGIC, POINTERS, Pointer,
-};
+use crate::store::format::{OLDEST_VERSION, checksum, put_text};
+use crate::store::installed::metadata::{Generation, InstallFolder, MAGIC, POINTERS, Pointer};
 use crate::{EncryptionKey, Error, Result};
 
 pub(super) struct FolderWriter {
@@ -48,14 +46,14 @@ impl FolderWriter {
     pub(super) fn write_pointer(&self, pointer: &Pointer) -> Result<()> {
         let mut body = [pointer.current, pointer.previous].map(u32::to_le_bytes).concat();
         put_text(&pointer.notes, &mut body);
-        self.write(&self.install.folder.join(POINTERS[0]), &body)?;
+        self.write(&self.install.folder.join(POINTERS[0]), OLDEST_VERSION, &body)?;
         // It has committed. If this fails, the next update writes it.
-        _ = self.write(&self.install.folder.join(POINTERS[1]), &body);
+        _ = self.write(&self.install.folder.join(POINTERS[1]), OLDEST_VERSION, &body);
         Ok(())
     }
 
-    /// Returns its number.
-    pub(super) fn write_generation(&self, generation: &Generation) -> Result<u32> {
+    /// Returns its number. `version` is that of the pack format which its contents need.
+    pub(super) fn write_generation(&self, generation: &Generation, version: u32) -> Result<u32> {
         let Generation { notes, key_check, endorsements, packs, segments } = generation;
         let mut body = Vec::new();
         put_text(notes, &mut body);
@@ -76,11 +74,11 @@ impl FolderWriter {
             body.extend([used.len, used.used].map(u64::to_le_bytes).as_flattened());
         }
         let number = self.next_number();
-        self.write(&self.install.file(number, "generation"), &body).map(|()| number)
+        self.write(&self.install.file(number, "generation"), version, &body).map(|()| number)
     }
 
-    fn write(&self, file: &OsPath, body: &[u8]) -> Result<()> {
-        let mut bytes = [MAGIC, &FORMAT_VERSION.to_le_bytes()[..], body].concat();
+    fn write(&self, file: &OsPath, version: u32, body: &[u8]) -> Result<()> {
+        let mut bytes = [MAGIC, &version.to_le_bytes()[..], body].concat();
         bytes.extend(checksum(&bytes).to_le_bytes());
         // There is one writer, so one name will do, and kills leave at most one such file.
         let draft = self.install.folder.join("draft");

@@ -22,7 +22,6 @@ pub(in crate::store) const FOLDER: &str = "sutler-install";
 /// Replacing the first is what commits. The second follows, and is read if the first is lost.
 pub(in crate::store) const POINTERS: [&str; 2] = ["current", "spare"];
 pub(in crate::store) const MAGIC: &[u8; 8] = b"\x89SUTINS\n";
-pub(in crate::store) const FORMAT_VERSION: u32 = 1;
 /// A generation of a terabyte takes about a megabyte.
 const MAX_FILE_LEN: u64 = 64 << 20;
 
@@ -150,8 +149,8 @@ impl InstallFolder {
         let body = checked(&bytes).and_then(|body| body.strip_prefix(MAGIC));
         let mut body = ByteReader::new(body.unwrap_or_default());
         match body.u32() {
-            Ok(version) if version > FORMAT_VERSION => {
-                Err(from_the_future(version, FORMAT_VERSION).in_file(&self.name))
+            Ok(version) if version > NEWEST_VERSION => {
+                Err(from_the_future(version, NEWEST_VERSION).in_file(&self.name))
             }
             _ => parse(body).map_err(|_| self.damaged("one of its records fails its checksum")),
         }
