@@ -15,5 +15,8 @@ fn the_stored_table_describes_the_stored_levels() {
     assert!(!pack.tree().file("town.glb").unwrap().has_source());
     assert_divides(&pack, "town.glb");
     let table = scene(&pack, "town.glb{Levels=coarse}").level_table();
-    assert_eq!(Vec::from_iter(table.levels().iter().map(|level| level.bytes)), [57536, 9120, 11408]);
+    assert_eq!(
+        Vec::from_iter(table.levels().iter().map(|level| level.bytes)),
+        [57536, 9120, 11408]
+    );
 }

@@ -149,6 +149,19 @@ fn the_levels_of_an_image_that_two_models_embed_are_shared() {
 }
 
 #[test]
+fn a_new_mount_reloads_no_cooked_asset_that_it_leaves_alone() {
+    let studio = Studio::new();
+    _ = studio.save("rock.png", photo_png(72, 1)).rules("profile = 'desktop'").build();
+    let assets = Assets::builder().threads(0).source(studio.at("game.pak")).build().unwrap();
+    let _held =
+        ["rock.png", "rock.png{Levels=coarse}"].map(|it| assets.load::<Texture>(it).unwrap());
+    assets.tree().mount(sutler::vfs::Memory::new("expansion"));
+    assets.reload_changed();
+    assets.update();
+    assert_eq!(assets.stats().reloads, 0);
+}
+
+#[test]
 fn a_flag_for_levels_is_cooked_into_no_form_of_its_own() {
     let studio = Studio::new();
     studio.save("rock.png", photo_png(72, 1));

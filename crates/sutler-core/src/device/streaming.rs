@@ -15,6 +15,7 @@ mod policy;
 mod registry;
 mod reports;
 mod retries;
+mod round_robin;
 mod size;
 mod sources;
 mod sparse_vec;
@@ -49,6 +50,8 @@ const MAX_BYTES_IN_FLIGHT: u64 = 24 << 20;
 const MIN_STEPS: usize = 16;
 /// While it settles, the engine is flushed after so many pieces, which bounds its staging memory.
 const PIECES_PER_FLUSH: usize = 64;
+/// How many reloaded assets one update looks at, to see whether their new objects can be shown.
+const RELOADS_PER_FRAME: usize = 256;
 /// With no workers, nothing tells of a load that a slow library has woken.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -210,7 +213,8 @@ impl<E: 'static> Streamer<E> {
         while self.upload_piece(engine, budget) && deadline.has_time() {}
         // Loads go on between frames, so they take the places that the uploads have left.
         self.plan(engine, budget, deadline);
-        self.end_work(engine);
+        self.show_newest(engine, RELOADS_PER_FRAME);
+        self.flush(engine);
     }
 
     pub(super) fn settle(&mut self, engine: &mut E, budget: Option<u64>) {
@@ -226,10 +230,11 @@ impl<E: 'static> Streamer<E> {
             if self.unflushed_pieces >= PIECES_PER_FLUSH {
                 self.flush(engine);
             }
-            self.show_newest(engine);
+            self.show_newest(engine, RELOADS_PER_FRAME);
             let is_waiting = !has_uploaded && self.pending() > 0;
             if self.is_idle() || (is_waiting && !self.await_loads()) {
-                return self.end_work(engine);
+                self.show_newest(engine, usize::MAX);
+                return self.flush(engine);
             }
         }
     }
@@ -310,15 +315,10 @@ impl<E: 'static> Streamer<E> {
         true
     }
 
-    fn end_work(&mut self, engine: &mut E) {
-        self.show_newest(engine);
-        self.flush(engine);
-    }
-
     /// Ends the reloads whose new objects have all the levels that they are going to get.
-    fn show_newest(&mut self, engine: &mut E) {
+    fn show_newest(&mut self, engine: &mut E, most: usize) {
         let objects = &self.objects;
-        self.links.catch_up(|new, old| {
+        self.links.catch_up(most, |new, old| {
             let is_whole = objects.get(new).is_some() && objects.is_at_rest(new, self.is_planned);
             is_whole || objects.get(old).is_none()
         });

@@ -274,11 +274,12 @@ impl File {
     }
 
     /// A hash of all that its library stores for it, which changes when its source or any variant
-    /// does.
+    /// does. Its variants and slices have the same one.
     pub fn entry_digest(&self) -> Option<[u8; 32]> {
         let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
         // A source that is not stored can change and leave its variants the same.
-        let source = self.source().ok()?.map(|source| source.digest).unwrap_or_default();
+        let source = self.entry.layout.as_deref().map(StoredLayout::source).transpose().ok()?;
+        let source = source.map(|source| source.digest).unwrap_or_default();
         Some(std::array::from_fn(|at| stored[at].wrapping_add(source[at])))
     }
 

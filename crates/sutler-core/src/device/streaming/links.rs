@@ -3,10 +3,9 @@
 //! After a reload an asset has two for a while: it goes on showing the old object until the new one
 //! has caught up, so a save never shows as a moment of blur.
 
-use std::collections::BTreeSet;
-
 use sutler_vfs::hash::HashMap;
 
+use super::round_robin::RoundRobin;
 use super::sparse_vec::SparseVec;
 use crate::cache::ContentId;
 
@@ -16,7 +15,7 @@ pub(super) struct Links {
     objects: SparseVec<ObjectLinks>,
     by_content: HashMap<ContentId, usize>,
     /// The assets that show an old object.
-    outdated: BTreeSet<usize>,
+    outdated: RoundRobin,
     /// Objects that no asset has any more.
     unused: Vec<usize>,
 }
@@ -72,17 +71,20 @@ impl Links {
     pub(super) fn unlink(&mut self, asset: usize) {
         if self.assets.get(asset).is_some() {
             let AssetLinks { newest, shown } = self.assets.remove(asset);
-            self.outdated.remove(&asset);
+            self.outdated.remove(asset);
             self.leave(asset, newest);
             self.stop_showing(shown);
         }
     }
 
-    /// Has each outdated asset show its newest object, if `is_ready` says so of that and the old one.
-    pub(super) fn catch_up(&mut self, is_ready: impl Fn(usize, usize) -> bool) {
-        let is_due =
-            |asset: &usize| is_ready(self.assets[*asset].newest, self.assets[*asset].shown);
-        for asset in self.outdated.extract_if(.., is_due).collect::<Vec<_>>() {
+    /// Looks at so many outdated assets in turn, and has each show its newest object if `is_ready`
+    /// says so of that and the old one.
+    pub(super) fn catch_up(&mut self, most: usize, is_ready: impl Fn(usize, usize) -> bool) {
+        for asset in self.outdated.next(most) {
+            if !is_ready(self.assets[asset].newest, self.assets[asset].shown) {
+                continue;
+            }
+            self.outdated.remove(asset);
             let links = &mut self.assets[asset];
             let old = std::mem::replace(&mut links.shown, links.newest);
             self.objects[links.newest].viewers += 1;

@@ -1,6 +1,6 @@
 //! The loads of streamed assets' coarse levels: at first, after a reload, and after a failure.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -8,6 +8,7 @@ use super::MAX_BYTES_IN_FLIGHT;
 use super::coarse_source::{Coarse, CoarseSource};
 use super::inbox::{Inbox, Notice};
 use super::retries::report;
+use super::round_robin::RoundRobin;
 use super::sparse_vec::SparseVec;
 use crate::device::version::Version;
 use crate::error::Error;
@@ -49,8 +50,7 @@ pub(super) struct Sources<E> {
     entries: SparseVec<Entry<E>>,
     /// It can also have indexes that have since left that stage.
     unstarted: VecDeque<usize>,
-    failed: BTreeSet<usize>,
-    next_failed: usize,
+    failed: RoundRobin,
     loading: u64,
     /// A running mean of the loads' sizes, and how many are in it.
     usual_bytes: u64,
@@ -61,19 +61,8 @@ pub(super) struct Sources<E> {
 
 impl<E> Sources<E> {
     pub(super) fn new(runtime: Arc<Runtime>, inbox: Arc<Inbox>) -> Self {
-        let (entries, unstarted, failed, next_failed, loading, usual_bytes, samples) =
-            Default::default();
-        Self {
-            entries,
-            unstarted,
-            failed,
-            next_failed,
-            loading,
-            usual_bytes,
-            samples,
-            runtime,
-            inbox,
-        }
+        let (entries, unstarted, failed, loading, usual_bytes, samples) = Default::default();
+        Self { entries, unstarted, failed, loading, usual_bytes, samples, runtime, inbox }
     }
 
     pub(super) fn insert(&mut self, index: usize, source: Box<dyn CoarseSource<E>>) {
@@ -130,16 +119,13 @@ impl<E> Sources<E> {
 
     /// Restarts the failures that a saved file or the game's retry has cleared.
     pub(super) fn look_at_failures(&mut self) {
-        let (later, earlier) =
-            (self.failed.range(self.next_failed..), self.failed.range(..self.next_failed));
-        for index in later.chain(earlier).take(FAILURES_PER_FRAME).copied().collect::<Vec<_>>() {
-            self.next_failed = index + 1;
+        for index in self.failed.next(FAILURES_PER_FRAME) {
             self.restart_if_stale(index);
         }
     }
 
     pub(super) fn retry(&mut self, index: usize) {
-        if self.failed.contains(&index) {
+        if self.entries.get(index).is_some_and(|entry| entry.stage == Stage::Failed) {
             self.entries[index].source.retry(&self.runtime);
             self.restart(index);
         }
@@ -211,13 +197,13 @@ impl<E> Sources<E> {
     fn enter(&mut self, index: usize, stage: Stage) {
         match std::mem::replace(&mut self.entries[index].stage, stage) {
             Stage::Loading => self.loading -= 1,
-            Stage::Failed => _ = self.failed.remove(&index),
+            Stage::Failed => self.failed.remove(index),
             Stage::Unstarted | Stage::Done => {}
         }
         match stage {
             Stage::Unstarted => self.unstarted.push_back(index),
             Stage::Loading => self.loading += 1,
-            Stage::Failed => _ = self.failed.insert(index),
+            Stage::Failed => self.failed.insert(index),
             Stage::Done => {}
         }
     }
