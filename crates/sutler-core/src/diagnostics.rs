@@ -1,6 +1,7 @@
 //! What the runtime has done: the counts behind [`Stats`], the warnings that it gives once, and a
 //! timeline for a tool. It only listens, so nothing that it holds changes what the runtime does.
 
+mod devices;
 mod stats;
 pub(crate) mod timeline;
 
@@ -14,9 +15,9 @@ pub use stats::{KindStats, SlowLoad, Stats};
 use timeline::{Timeline, TimelineEventKind};
 
 use crate::cache::{KindVtable, Slot, State, Status};
-use crate::device::publisher::PublishedDevices;
 use crate::events::Event;
 use crate::eviction::{Accounting, MemoryUsage};
+use devices::PublishedDevices;
 
 const MAX_SLOWEST: usize = 8;
 

@@ -185,7 +185,7 @@ impl Monitor {
     }
 
     fn read_devices(&self, with_assets: bool) -> Vec<DeviceReport> {
-        let devices = self.with(|runtime| runtime.lock().diagnostics.devices.all());
+        let devices: Vec<Arc<_>> = self.with(|runtime| runtime.lock().diagnostics.devices.all());
         devices.iter().map(|device| Published::read(device, with_assets)).collect()
     }
 

@@ -119,8 +119,8 @@ fn a_scene_from_a_folder_keeps_neither_its_parse_nor_its_images() {
 fn a_device_is_not_settled_between_a_scene_and_its_textures() {
     let studio = town(8);
     let assets = studio.open(&["assets"]);
-    let frames: [&dyn Fn(&mut Device<Engine>); 2] = [&|device| device.settle(), &|device| {
-        assets.update();
+    let frames: [fn(&mut Device<Engine>); 2] = [Device::settle, |device| {
+        device.assets().update();
         device.update();
     }];
     for end_frame in frames {

@@ -6,7 +6,7 @@
 use std::any::type_name;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::deadline::Deadline;
@@ -110,28 +110,6 @@ impl Published {
     }
 }
 
-/// The devices of one manager that publish.
-#[derive(Default)]
-pub(crate) struct PublishedDevices {
-    devices: Vec<Weak<Mutex<Published>>>,
-    last_id: u64,
-}
-
-impl PublishedDevices {
-    pub(crate) fn all(&self) -> Vec<Arc<Mutex<Published>>> {
-        self.devices.iter().filter_map(Weak::upgrade).collect()
-    }
-
-    fn add(&mut self, engine: &'static str, stats: DeviceStats) -> Arc<Mutex<Published>> {
-        self.last_id += 1;
-        let report = DeviceReport::without_assets(self.last_id, engine, stats);
-        let published = Arc::new(Mutex::new(Published { report, lease: None, next_page: 0 }));
-        self.devices.retain(|device| device.strong_count() > 0);
-        self.devices.push(Arc::downgrade(&published));
-        published
-    }
-}
-
 /// A device's end of this. It has nothing while no monitor is attached.
 #[derive(Default)]
 pub(super) struct Publisher(Option<Arc<Mutex<Published>>>);
@@ -154,7 +132,11 @@ impl Publisher {
         index_count: usize,
         assets: impl Fn(Range<usize>) -> Vec<StreamedAsset>,
     ) {
-        let add = || runtime.lock().diagnostics.devices.add(type_name::<E>(), stats.clone());
+        let new = |id| {
+            let report = DeviceReport::without_assets(id, type_name::<E>(), stats.clone());
+            Mutex::new(Published { report, lease: None, next_page: 0 })
+        };
+        let add = || runtime.lock().diagnostics.devices.add(new);
         let mut published = unpoisoned(self.0.get_or_insert_with(add).lock());
         published.report.stats = stats;
         if published.lease.is_some_and(Deadline::has_time) {
