@@ -75,13 +75,29 @@ impl RemoteFile {
     }
 }
 
-/// All of it is checked again when it is read.
+/// The manifest and the pieces are checked again when they are read. Nothing can vouch for the trust,
+/// and a damaged one would refuse the real release, so the file ends with a checksum.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Saved {
     trust: String,
     manifest: String,
     /// Tables and pages.
     pieces: Vec<Vec<u8>>,
+}
+
+impl Saved {
+    fn read(file: &OsPath) -> Option<Self> {
+        let bytes = fs::read(file).ok()?;
+        let (saved, checksum) = postcard::take_from_bytes(&bytes).ok()?;
+        // A file that ends early, within its checksum, has lost nothing.
+        id(&bytes[..bytes.len() - checksum.len()]).starts_with(checksum).then_some(saved)
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = encode(self);
+        bytes.extend(id(&bytes));
+        bytes
+    }
 }
 
 /// Gives the pieces of listings, and notes which.
@@ -95,9 +111,7 @@ impl Catalogue {
         // What no key has checked must not decide what a game with a key believes.
         let is_checked = !channel.trusted.is_empty();
         let file = folder.join(if is_checked { "catalogue" } else { "unchecked-catalogue" });
-        let saved =
-            fs::read(&file).ok().and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
-        let saved = saved.unwrap_or_default();
+        let saved = Saved::read(&file).unwrap_or_default();
         let remembered: TrustState =
             serde_json::from_str(&saved.trust).ok().filter(|_| is_checked).unwrap_or_default();
         let old = saved.pieces.iter().map(|piece| (id(piece), piece)).collect();
@@ -119,7 +133,7 @@ impl Catalogue {
 
         let trust = serde_json::to_string(&trust).expect("its keys are text");
         let new = Saved { trust, manifest: catalogue.signed.line.clone(), pieces: pieces.used };
-        let bytes = encode(&new);
+        let bytes = new.to_bytes();
         catalogue.stored_bytes = bytes.len() as u64;
         if new != saved {
             // Without it, the game only cannot start offline.

@@ -163,6 +163,22 @@ fn a_cache_whose_files_are_cut_changed_or_lost_still_gives_the_right_bytes() {
 }
 
 #[test]
+fn damage_to_what_a_cache_remembers_does_not_refuse_the_real_release() {
+    let (studio, files) = (Studio::new(), game(2, 1000));
+    studio.publish(&files);
+    drop(open(&studio, 1 << 20));
+    let file = studio.path("cache").join("catalogue");
+    let sound = fs::read(&file).unwrap();
+    // The game, the channel, the release's number and its hash come first.
+    for at in (0..160).step_by(2) {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1;
+        fs::write(&file, damaged).unwrap();
+        assert!(open(&studio, 1 << 20).why_cached().is_none(), "byte {at}");
+    }
+}
+
+#[test]
 fn any_range_of_an_encrypted_release_is_read_and_streamed() {
     let (studio, key) = (Studio::new(), EncryptionKey::new("secret").unwrap());
     // Some of its chunks compress, and some do not.
