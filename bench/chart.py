@@ -13,29 +13,37 @@ STYLE = "text{font:14px sans-serif;fill:#1f2328}.title{font-weight:bold}.ours{fi
 Bars = list[tuple[str, str]]
 
 
-def cells(manual: str, first: str) -> list[str]:
-    """The rest of the one table row that starts so."""
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in manual.splitlines() if line.startswith("|")]
-    (row,) = (row for row in rows if row[0].startswith(first))
-    return row[1:]
+def cells(manual: str, table: str, row: str) -> dict[str, str]:
+    """One row by its columns' names. The first cells of the table's head and of the row start so."""
+    tables = [
+        [[cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()]
+        for block in manual.split("\n\n")
+        if block.startswith(f"| {table}")
+    ]
+    (found,) = (dict(zip(rows[0], own, strict=True)) for rows in tables for own in rows if own[0].startswith(row))
+    return found
 
 
 def panels(manual: str) -> dict[str, Bars]:
-    loose = cells(manual, "SuperTux's 2,760 images as RGBA8")
-    small = cells(manual, "100,000 small files")
+    def mean(row: str, table: str = "Huge pages, warm") -> str:
+        return cells(manual, table, row)["Geometric mean"]
+
+    def png_files(table: str) -> Bars:
+        return [
+            ("Sutler, its pack", mean("PNG files: Sutler from its pack", table)),
+            ("assets_manager, LZ4", mean("PNG files: assets_manager from LZ4", table)),
+            ("assets_manager, PNG", mean("PNG files: assets_manager from sources", table)),
+            ("Bevy, PNG", mean("PNG files: Bevy from sources", table)),
+        ]
+
     return {
-        "SuperTux's 2,760 images: Sutler from a cooked pack, the peers from source files": [
-            ("Sutler", cells(manual, "Sutler (`sutler load`")[0]),
-            ("Sutler, no huge pages", cells(manual, "Sutler without huge pages")[0]),
-            ("assets_manager", cells(manual, "assets_manager")[0]),
-            ("bevy_asset", cells(manual, "bevy_asset")[0]),
+        "A game's PNG files, as the geometric mean of five games": png_files("Huge pages, warm"),
+        "The same with no huge pages": png_files("No huge pages, warm"),
+        "Its PNG and JPEG files, all loose": [
+            ("Sutler", mean("All images: Sutler from sources")),
+            ("assets_manager", mean("All images: assets_manager from sources")),
+            ("Bevy", mean("All images: Bevy from sources")),
         ],
-        "The same images, all from source files": [
-            ("Sutler", loose[0]),
-            ("assets_manager", loose[2]),
-            ("bevy_asset", loose[4]),
-        ],
-        "100,000 small loose files": [("Sutler", small[0]), ("assets_manager", small[2])],
     }
 
 

@@ -3,6 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use harness::Figures;
+
+/// In the order in which they are loaded.
+pub const IMAGE_TYPES: [&str; 2] = ["png", "jpg"];
 pub const SMALL_FILE_BYTES: usize = 100;
 const FILES_IN_A_FOLDER: usize = 1000;
 
@@ -10,11 +14,27 @@ const FILES_IN_A_FOLDER: usize = 1000;
 pub fn images(root: &Path) -> Vec<String> {
     let walk =
         walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().flatten();
-    let images = walk
-        .filter(|entry| entry.path().extension().is_some_and(|end| end == "png" || end == "jpg"));
-    images
-        .map(|entry| entry.path().strip_prefix(root).unwrap().to_str().unwrap().to_owned())
+    let paths = walk.map(|entry| entry.path().strip_prefix(root).unwrap().display().to_string());
+    paths
+        .filter(|path| IMAGE_TYPES.iter().any(|extension| has_extension(path, extension)))
         .collect()
+}
+
+pub fn images_of_type(root: &Path, extension: &str) -> Vec<String> {
+    images(root).into_iter().filter(|path| has_extension(path, extension)).collect()
+}
+
+pub fn has_extension(path: &str, extension: &str) -> bool {
+    Path::new(path).extension().is_some_and(|own| own == extension)
+}
+
+/// What `make` gave when it first ran, which `record` keeps.
+pub fn kept(record: &Path, make: impl FnOnce() -> Figures) -> Figures {
+    if !record.exists() {
+        let figures = make();
+        fs::write(record, serde_json::to_vec(&figures).unwrap()).unwrap();
+    }
+    serde_json::from_slice(&fs::read(record).unwrap()).unwrap()
 }
 
 /// A folder that holds the game twice, for more images than it has.

@@ -3,6 +3,7 @@
 
 mod contestants;
 mod data;
+mod games;
 mod measure;
 mod player;
 mod solo;
@@ -10,11 +11,13 @@ mod suites;
 mod supertux;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::Parser;
 use harness::{race, report};
 
-use contestants::Contestant;
+use contestants::{Contestant, ImageLoader};
+use report::Targets;
 use suites::{Setup, Suite};
 
 #[derive(Parser)]
@@ -25,21 +28,34 @@ enum Command {
         setup: Setup,
         suites: Vec<Suite>,
     },
+    /// Loads several games' images beside the peers, and measures their packs
+    Games(games::Options),
     /// Takes one measurement and prints its figures as JSON
     Measure { contestant: Contestant, suite: Suite, root: PathBuf, count: usize },
+    /// The same, for a game's images, of which `pngs` are PNG files
+    Images { loader: ImageLoader, root: PathBuf, pngs: usize },
     /// The same, for work that no peer does
     Solo { work: solo::Work, root: PathBuf, count: usize },
 }
 
-fn main() {
-    match Command::parse() {
-        Command::Compare { setup, suites } => suites::compare(&setup, &suites),
+fn main() -> ExitCode {
+    let figures = match Command::parse() {
+        Command::Compare { setup, suites } => {
+            return judge(|targets| suites::compare(&setup, &suites, targets));
+        }
+        Command::Games(options) => return judge(|targets| games::compare(&options, targets)),
         Command::Measure { contestant, suite, root, count } => {
-            let figures = contestant.measure(suite, &root, count);
-            println!("{}", serde_json::json!(figures));
+            contestant.measure(suite, &root, count)
         }
-        Command::Solo { work, root, count } => {
-            println!("{}", serde_json::json!(work.measure(&root, count)))
-        }
-    }
+        Command::Images { loader, root, pngs } => loader.measure(&root, pngs),
+        Command::Solo { work, root, count } => work.measure(&root, count),
+    };
+    println!("{}", serde_json::json!(figures));
+    ExitCode::SUCCESS
+}
+
+fn judge(run: impl FnOnce(&mut Targets)) -> ExitCode {
+    let mut targets = Targets::default();
+    run(&mut targets);
+    if targets.print() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -14,6 +14,12 @@ pub fn frames_until(mut frame: impl FnMut() -> bool) {
     }
 }
 
+/// From the times by which the PNG files and then all images had loaded, and the images' sizes.
+pub fn image_figures([png, all]: [f64; 2], sizes: impl Iterator<Item = (u32, u32)>) -> Figures {
+    let pixels = sizes.map(|(width, height)| f64::from(width) * f64::from(height));
+    figures([("png ms", png), ("ms", all), ("pixels", pixels.sum())])
+}
+
 /// The time of one `access` to one of `count` small files in random order, in nanoseconds.
 /// It returns the file's length.
 pub fn nanoseconds_each(count: usize, mut access: impl FnMut(usize) -> usize) -> f64 {

@@ -1,6 +1,5 @@
 //! Work that no peer does: budgets, strategies, prefetch and reloading under load.
 
-pub mod bare;
 mod frames;
 mod memory;
 mod play;
@@ -12,7 +11,6 @@ use crate::measure::Figures;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Work {
-    Bare,
     ThroughBudget,
     ReleaseMost,
     Cycles,
@@ -26,7 +24,6 @@ pub enum Work {
 impl Work {
     pub fn measure(self, root: &Path, count: usize) -> Figures {
         match self {
-            Self::Bare => bare::load(root),
             Self::ThroughBudget => memory::through_budget(root),
             Self::ReleaseMost => memory::release_most(root),
             Self::Cycles => memory::cycles(count),

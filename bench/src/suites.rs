@@ -1,7 +1,7 @@
 //! What is compared with what, and the target for each.
 
 mod alone;
-mod cooked;
+mod building;
 mod in_bevy;
 mod with_peers;
 
@@ -13,11 +13,7 @@ use crate::report::Targets;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
-    /// A real game's images as RGBA8, on all cores
-    Images,
-    /// The same from a cooked pack, warm and cold
-    Cooked,
-    /// Building that pack: whole, with nothing changed, and after one edit
+    /// Building SuperTux's images: whole, with nothing changed, and after one edit
     Build,
     /// The same images in a Bevy app, from that pack and from Bevy's own folder source
     Bevy,
@@ -57,13 +53,14 @@ pub struct Setup {
     quick: bool,
 }
 
-pub fn compare(setup: &Setup, chosen: &[Suite]) {
-    let mut targets = Targets::default();
+pub fn compare(setup: &Setup, chosen: &[Suite], targets: &mut Targets) {
     for suite in if chosen.is_empty() { Suite::value_variants() } else { chosen } {
         let run = match suite {
-            Suite::Images => with_peers::images,
-            Suite::Cooked => cooked::loading,
-            Suite::Build => cooked::building,
+            Suite::Bevy | Suite::Urgent if !cfg!(feature = "bevy") => {
+                eprintln!("leaving out a suite that needs the feature `bevy`");
+                continue;
+            }
+            Suite::Build => building::images,
             Suite::Bevy => in_bevy::images,
             Suite::Urgent => with_peers::urgent,
             Suite::Access => with_peers::access,
@@ -74,9 +71,6 @@ pub fn compare(setup: &Setup, chosen: &[Suite]) {
             Suite::Prefetch => alone::prefetch,
             Suite::Saves => alone::saves,
         };
-        run(setup, &mut targets);
-    }
-    if !targets.print() {
-        std::process::exit(1);
+        run(setup, targets);
     }
 }

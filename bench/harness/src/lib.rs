@@ -1,6 +1,7 @@
 //! Races contestants, each in a process of its own, and prints their figures beside the targets.
 
 pub mod nginx;
+pub mod process;
 pub mod race;
 pub mod report;
 pub mod staging;

@@ -17,6 +17,7 @@ pub struct Entrant {
     /// The folder or file that it loads from.
     root: PathBuf,
     is_cold: bool,
+    most_rounds: usize,
 }
 
 impl Entrant {
@@ -36,7 +37,8 @@ impl Entrant {
             .arg(program)
             .args(arguments);
         command.stderr(Stdio::inherit());
-        Self { name: name.to_owned(), command, root: root.to_owned(), is_cold: false }
+        let (name, root) = (name.to_owned(), root.to_owned());
+        Self { name, command, root, is_cold: false, most_rounds: usize::MAX }
     }
 
     /// Has glibc's `malloc` use huge pages, which is the most that a peer's user can do for it.
@@ -62,6 +64,11 @@ impl Entrant {
         Self { is_cold, ..self }
     }
 
+    /// Leaves it out of the later rounds.
+    pub fn at_most_rounds(self, most_rounds: usize) -> Self {
+        Self { most_rounds, ..self }
+    }
+
     pub fn run(&mut self) -> Figures {
         each_file(&self.root, if self.is_cold { chill } else { warm });
         wake_memory();
@@ -81,15 +88,23 @@ pub struct Results(pub Vec<(String, Vec<Figures>)>);
 
 /// One round that is not counted warms up the machine, unless the work is so long that it has one round.
 pub fn race(mut entrants: Vec<Entrant>, rounds: usize) -> Results {
+    if rounds > 1 {
+        take_turns(&mut entrants, 1);
+    }
+    take_turns(&mut entrants, rounds)
+}
+
+/// A race in which every round counts.
+pub fn take_turns(entrants: &mut [Entrant], rounds: usize) -> Results {
     let mut results: Vec<_> =
         entrants.iter().map(|entrant| (entrant.name.clone(), Vec::new())).collect();
-    for round in usize::from(rounds == 1)..=rounds {
-        // Each round starts one entrant later, so that none always goes first.
-        for place in
-            (0..entrants.len()).map(|turn| (turn + round) % results.len()).collect::<Vec<_>>()
-        {
-            let figures = entrants[place].run();
-            results[place].1.extend((round > 0).then_some(figures));
+    for round in 0..rounds {
+        for turn in 0..entrants.len() {
+            // Each round starts one entrant later, so that none always goes first.
+            let place = (turn + round) % entrants.len();
+            if round < entrants[place].most_rounds {
+                results[place].1.push(entrants[place].run());
+            }
         }
     }
     Results(results)
@@ -108,6 +123,11 @@ impl Results {
     pub fn median(&self, entrant: &str, figure: &str) -> f64 {
         let values = self.sorted(entrant, figure);
         values[values.len() / 2]
+    }
+
+    /// Whether any entrant's name starts with `prefix`.
+    pub fn has(&self, prefix: &str) -> bool {
+        self.0.iter().any(|(name, _)| name.starts_with(prefix))
     }
 
     /// The lowest median among the entrants whose names start with `prefix`.

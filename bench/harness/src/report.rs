@@ -25,7 +25,14 @@ pub fn print_figures(title: &str, results: &Results, columns: &[&str]) {
     }
 }
 
-fn number(value: f64) -> String {
+pub fn print_table(head: &[String], rows: &[Vec<String>]) {
+    println!("\n| {} |\n|{}", head.join(" | "), "---|".repeat(head.len()));
+    for row in rows {
+        println!("| {} |", row.join(" | "));
+    }
+}
+
+pub fn number(value: f64) -> String {
     match value {
         _ if value >= 100.0 || value.fract() == 0.0 => format!("{value:.0}"),
         _ if value >= 10.0 => format!("{value:.1}"),

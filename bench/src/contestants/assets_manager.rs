@@ -7,7 +7,9 @@ use assets_manager::source::{FileSystem, Source};
 use assets_manager::{Asset, AssetCache, BoxedError, FileAsset, Handle, SharedString};
 
 use crate::data;
-use crate::measure::{Figures, Scale, cores, figures, milliseconds, nanoseconds_each};
+use crate::measure::{
+    Figures, Scale, cores, figures, image_figures, milliseconds, nanoseconds_each,
+};
 
 struct Blob(Box<[u8]>);
 
@@ -43,7 +45,7 @@ fn cache(root: &Path, hot: bool) -> &'static AssetCache {
 }
 
 /// It has no threads of its own, so every core calls it. Returns how many failed.
-fn load_all<T: Asset>(cache: &AssetCache, ids: &[String], batch: usize) -> usize {
+pub(super) fn load_all<T: Asset>(cache: &AssetCache, ids: &[String], batch: usize) -> usize {
     let next = AtomicUsize::new(0);
     let work = || {
         let batches =
@@ -57,17 +59,16 @@ fn load_all<T: Asset>(cache: &AssetCache, ids: &[String], batch: usize) -> usize
 }
 
 pub fn images(root: &Path) -> Figures {
-    let ids: Vec<_> = data::images(root)
-        .iter()
-        .map(|path| path.replacen('.', ":", 1).replace('/', "."))
-        .collect();
+    let id = |path: &String| path.replacen('.', ":", 1).replace('/', ".");
+    let ids = data::IMAGE_TYPES
+        .map(|extension| data::images_of_type(root, extension).iter().map(id).collect::<Vec<_>>());
     let started = Instant::now();
     let cache = cache(root, false);
-    assert_eq!(load_all::<Rgba8>(cache, &ids, 1), 0);
-    let ms = milliseconds(started);
-    let sizes: Vec<_> =
-        cache.iter_by_type::<Rgba8>().map(|image| image.read().0.len() as f64).collect();
-    figures([("ms", ms), ("loaded", sizes.len() as f64), ("bytes", sizes.iter().sum())])
+    let times = ids.map(|ids| {
+        assert_eq!(load_all::<Rgba8>(cache, &ids, 1), 0);
+        milliseconds(started)
+    });
+    image_figures(times, cache.iter_by_type::<Rgba8>().map(|image| image.read().0.dimensions()))
 }
 
 fn small_ids(count: usize) -> Vec<String> {

@@ -12,7 +12,7 @@ use bevy_reflect::TypePath;
 
 use crate::data;
 use crate::measure::{
-    Figures, Scale, cores, figures, frames_until, milliseconds, nanoseconds_each,
+    Figures, Scale, cores, figures, frames_until, image_figures, milliseconds, nanoseconds_each,
 };
 
 /// More loads in flight than this can run out of files.
@@ -84,15 +84,17 @@ pub(super) fn request<T: Asset>(server: &AssetServer, paths: &[String]) -> Vec<H
 }
 
 pub fn images(root: &Path) -> Figures {
-    let paths = data::images(root);
+    let paths = data::IMAGE_TYPES.map(|extension| data::images_of_type(root, extension));
     let (app, server) = app(root);
-    let started = Instant::now();
-    let handles = request::<Image>(&server, &paths);
-    assert_eq!(wait(app, &server, &handles), 0);
-    let ms = milliseconds(started);
+    let (started, mut held) = (Instant::now(), Vec::new());
+    let times = paths.map(|paths| {
+        let handles = request::<Image>(&server, &paths);
+        assert_eq!(wait(app, &server, &handles), 0);
+        held.push(handles);
+        milliseconds(started)
+    });
     let images = app.world().resource::<Assets<Image>>();
-    let bytes = images.iter().map(|(_, image)| image.data.as_ref().unwrap().len() as f64).sum();
-    figures([("ms", ms), ("loaded", images.len() as f64), ("bytes", bytes)])
+    image_figures(times, images.iter().map(|(_, image)| (image.width(), image.height())))
 }
 
 pub fn urgent(root: &Path, count: usize) -> Figures {

@@ -1,10 +1,12 @@
 use std::path::Path;
 use std::time::Instant;
 
-use sutler::{Assets, Bitmap, Bytes, Priority, Request};
+use sutler::{Assets, Bitmap, Bytes, Group, Priority, Request};
 
 use crate::data;
-use crate::measure::{Figures, Scale, figures, frames_until, milliseconds, nanoseconds_each};
+use crate::measure::{
+    Figures, Scale, figures, frames_until, image_figures, milliseconds, nanoseconds_each,
+};
 
 /// The budget has room for all, as the peers keep all.
 fn manager(root: &Path, hot: bool) -> Assets {
@@ -13,15 +15,23 @@ fn manager(root: &Path, hot: bool) -> Assets {
 }
 
 /// Unlike the peers, which are handed the paths, this finds its files inside the measurement.
-pub fn images(root: &Path, hot: bool) -> Figures {
-    let started = Instant::now();
-    let assets = manager(root, hot);
-    let group = assets.group("*.{png,jpg}");
-    group.wait().unwrap();
-    let ms = milliseconds(started);
-    let sizes: Vec<_> = group.members().iter().map(|image| image.memory_size() as f64).collect();
-    std::mem::forget((group, assets));
-    figures([("ms", ms), ("loaded", sizes.len() as f64), ("bytes", sizes.iter().sum())])
+pub fn images(root: &Path) -> Figures {
+    let (started, mut groups) = (Instant::now(), Vec::new());
+    let assets = manager(root, false);
+    let times = data::IMAGE_TYPES.map(|extension| {
+        let group = assets.group(format!("*.{extension}"));
+        group.wait().unwrap();
+        groups.push(group);
+        milliseconds(started)
+    });
+    let sizes = groups.iter().flat_map(Group::keys::<Bitmap>).map(|key| {
+        let asset = assets.load(key).unwrap();
+        let bitmap = asset.read();
+        (bitmap.width(), bitmap.height())
+    });
+    let figures = image_figures(times, sizes);
+    std::mem::forget((groups, assets));
+    figures
 }
 
 pub fn urgent(root: &Path, count: usize, hot: bool) -> Figures {

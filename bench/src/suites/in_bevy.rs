@@ -1,7 +1,7 @@
 //! SuperTux's images in a Bevy app: from a cooked pack, and from Bevy's own folder source.
 
 use super::Setup;
-use super::cooked::{builder, project};
+use super::building::{builder, project};
 use super::with_peers::entrants;
 use crate::race::race;
 use crate::report::{Targets, print_figures};

@@ -10,9 +10,9 @@ use crate::report::{Targets, print_figures};
 const SUTLER: &str = "Sutler";
 const HOT: &str = "Sutler, budget and watching";
 const ALSO: &str = "… with budget and watching on";
-pub(super) const AM: &str = "assets_manager";
+const AM: &str = "assets_manager";
 const AM_HOT: &str = "assets_manager, hot reload";
-pub(super) const BEVY: &str = "bevy_asset";
+const BEVY: &str = "bevy_asset";
 
 /// Makes entrants, from a name and a contestant, that run one suite on one folder.
 pub(super) fn entrants(
@@ -35,43 +35,11 @@ fn small_file_field(setup: &Setup, entrant: impl Fn(&str, &str) -> Entrant) -> V
         (AM_HOT, "assets-manager-hot"),
         (BEVY, "bevy"),
     ];
+    let has_bevy = cfg!(feature = "bevy") && !setup.quick;
     all.iter()
-        .filter(|(name, _)| !(setup.quick && *name == BEVY))
+        .filter(|(name, _)| has_bevy || *name != BEVY)
         .map(|(name, contestant)| entrant(name, contestant))
         .collect()
-}
-
-pub fn images(setup: &Setup, targets: &mut Targets) {
-    const COMMAND: &str = "`sutler load`";
-    let entrant = entrants("images", &setup.game, 0, None);
-    let load =
-        ["load", setup.game.to_str().unwrap(), "--only", "*.png", "--only", "*.jpg", "--json"];
-    let field = vec![
-        entrant(SUTLER, "sutler"),
-        entrant(HOT, "sutler-hot"),
-        Entrant::new(COMMAND, &setup.game, &setup.sutler, &load, None),
-        entrant(AM, "assets-manager"),
-        entrant("assets_manager, huge pages", "assets-manager").on_huge_pages(),
-        entrant(BEVY, "bevy"),
-        entrant("bevy_asset, huge pages", "bevy").on_huge_pages(),
-    ];
-    let results = race(field, setup.rounds);
-    print_figures("SuperTux's images", &results, &["ms", "process ms", "loaded", "bytes"]);
-    for ours in [SUTLER, HOT, COMMAND] {
-        for same in ["loaded", "bytes"] {
-            assert_eq!(results.median(ours, same), results.median(AM, same), "the work differs");
-        }
-    }
-    let speed = |ours, figure| {
-        results.best(AM, figure).min(results.best(BEVY, figure)) / results.median(ours, figure)
-    };
-    targets.at_least("SuperTux's images: speed ÷ the faster peer's", speed(SUTLER, "ms"), 1.2);
-    targets.at_least(ALSO, speed(HOT, "ms"), 1.2);
-    targets.at_least(
-        "The same through `sutler load`, as whole processes",
-        speed(COMMAND, "process ms"),
-        1.2,
-    );
 }
 
 pub fn urgent(setup: &Setup, targets: &mut Targets) {

@@ -7,7 +7,6 @@ mod bc7;
 mod curve;
 mod desktop;
 mod error;
-mod process;
 mod project;
 mod unpacking;
 
@@ -15,6 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use harness::process;
 use harness::report::Targets;
 
 #[derive(Parser)]
