@@ -228,3 +228,32 @@ fn an_install_keeps_heads_together_and_an_update_writes_only_the_blocks_that_dif
     Installer::roll_back(&studio.game(), |_| Ok(Stamps::new())).unwrap();
     studio.assert_has_parts(1);
 }
+
+#[test]
+fn many_updates_leave_few_files_write_little_and_can_be_rolled_back() {
+    let studio = Studio::new();
+    let options = OpenOptions::new().sign(studio.key.clone());
+    let store = Store::create(studio.root.path().join("game.pak"), &options).unwrap();
+    let (mut random, mut large) = (fastrand::Rng::with_seed(1), vec![0; 2 * BLOCK_SIZE as usize]);
+    let (mut written, mut most_segments) = (0, 0);
+    for number in 0..48 {
+        let (mut files, mut small) = (Transaction::new(), vec![0; 5000]);
+        random.fill(&mut small);
+        files.put("a/text", number.to_string()).put(format!("new/{number}"), small);
+        // Its other block stays in an old segment, although it is staged again.
+        if number % 8 == 0 {
+            large[number / 8 % 2 * BLOCK_SIZE as usize] += 1;
+            files.put("large", large.clone());
+        }
+        store.commit(&files).unwrap();
+        let (mut installer, lock) = open(&studio.game());
+        let (release, _) = stage(&installer, &lock, &Pack::of(&store).unwrap(), |_| {});
+        commit(&mut installer, &lock, release).unwrap();
+        written += installer.written_bytes();
+        most_segments = most_segments.max(studio.segments().len());
+    }
+    assert!(most_segments <= 24 && written < 48 * 5000 * 4, "{most_segments}, {written}");
+    assert_eq!(studio.installed_text(), "47");
+    Installer::roll_back(&studio.game(), |_| Ok(Stamps::new())).unwrap();
+    assert_eq!(studio.installed_text(), "46");
+}

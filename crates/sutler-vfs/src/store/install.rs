@@ -18,6 +18,7 @@ mod scan;
 mod segment;
 mod segment_writer;
 mod staging;
+mod vacating;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path as OsPath;

@@ -175,11 +175,18 @@ impl Snapshot {
 
     /// Where its root record and the nodes of its index are.
     pub(super) fn index_locations(&self) -> Result<Vec<Location>> {
-        let mut locations = vec![self.header.root, self.root.index];
+        let lower = self.lower_nodes()?.into_iter().map(|(_, location)| location);
+        Ok([self.header.root, self.root.index].into_iter().chain(lower).collect())
+    }
+
+    /// The last key and the location of each node below the top one.
+    pub(super) fn lower_nodes(&self) -> Result<Vec<(Key, Location)>> {
+        let mut locations = Vec::new();
         let mut nodes = vec![self.top.clone()];
         while let Some(node) = nodes.pop() {
             for at in 0..node.len() {
-                locations.push(node.location(at).ok_or_else(|| self.chunks.malformed())?);
+                let location = node.location(at).ok_or_else(|| self.chunks.malformed())?;
+                locations.push((node.key(at), location));
                 if node.level > 1 {
                     nodes.push(self.child(&node, at)?.into_owned());
                 }

@@ -10,15 +10,13 @@ use super::output::{FolderWriter, cannot_write};
 use super::pack::segment_of;
 use super::scan::{InstalledPack, Release, Scan, open_packs};
 use super::segment_writer::SegmentWriter;
+use super::vacating::segments_to_vacate;
 use super::{Endorsement, IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
 use crate::disk::sync::sync_data;
-use crate::store::blocks::BLOCK_BITS;
+use crate::store::blocks::{BLOCK_BITS, Block};
 use crate::store::format::{Hash, Location, OLDEST_VERSION};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
 use crate::{EncryptionKey, Error, Result};
-
-/// An index is written afresh when the segments that it is spread over take this many times its size.
-const MAX_INDEX_SPREAD: u64 = 4;
 
 /// A release to [commit](super::Installer::commit).
 #[derive(Debug)]
@@ -115,7 +113,8 @@ impl Commit<'_> {
             return Err(Error::invalid("a release needs a pack").into());
         }
         let mut writer = SegmentWriter::new(self.output);
-        let contents = self.gather_contents(current, &new, &mut writer)?;
+        let vacated = segments_to_vacate(current.map_or(&[][..], |old| &old.generation.segments));
+        let contents = self.gather_contents(current, &new, &vacated, &mut writer)?;
         writer.finish()?;
 
         let NewRelease { notes, endorsements, packs: new_packs, .. } = new;
@@ -126,8 +125,7 @@ impl Commit<'_> {
         let old = self.scan.install.generation(pointer.current).ok();
         let is_same_release = old.is_none_or(|(old, _)| old.notes == notes);
 
-        let bases =
-            current.filter(|old| !self.has_scattered_index(old)).map_or(&[][..], |old| &old.packs);
+        let bases = current.map_or(&[][..], |old| &old.packs);
         let empty = Location { block_bits: BLOCK_BITS, ..Location::default() };
         let record = |entry: IndexEntry| {
             let location = if entry.size == 0 { empty } else { contents[&entry.hash] };
@@ -137,7 +135,7 @@ impl Commit<'_> {
         for (name, root, entries) in new_packs {
             let base = bases.iter().find(|old| old.name == name && old.has_sound_index());
             let records = entries.into_iter().map(record).collect::<Result<_>>()?;
-            packs.push((name, writer.index(base.map(|old| &old.pack), records, root)?));
+            packs.push((name, writer.index(base.map(|old| &old.pack), &vacated, records, root)?));
         }
         writer.finish()?;
 
@@ -150,24 +148,22 @@ impl Commit<'_> {
         Ok(contents)
     }
 
-    /// Finishes the staged contents, and moves those that are kept out of segments that are less
-    /// than half used. That costs less than what was written to make them so.
+    /// Finishes the staged contents, and moves all that is kept out of the `vacated` segments.
     fn gather_contents(
         &self,
         current: Option<&Release>,
         new: &NewRelease,
+        vacated: &BTreeSet<u32>,
         writer: &mut SegmentWriter<'_>,
     ) -> Result<Contents, CommitError> {
-        let mut contents = Contents::new();
+        let (mut contents, block_index) = (Contents::new(), &new.staging.block_index);
         for staged in new.staging.contents.iter().filter(|staged| staged.wanted.size > 0) {
             let hash = staged.wanted.hash;
             let blocks = staged.written_blocks().ok_or_else(|| wrong_hash(hash))?;
-            contents.insert(hash, writer.content(&hash, &blocks)?.ok_or_else(|| wrong_hash(hash))?);
+            contents.insert(hash, store_content(hash, blocks, vacated, block_index, writer)?);
         }
         let sound = current.into_iter().flat_map(Release::sound_contents);
         let kept: HashMap<_, _> = sound.map(|own| (own.hash(), own)).collect();
-        let segments = current.iter().flat_map(|current| &current.generation.segments);
-        let sparse = segments.filter(|own| own.used < own.len / 2).map(|own| own.segment).collect();
         for entry in
             new.packs.iter().flat_map(|(.., entries)| entries).filter(|entry| entry.size > 0)
         {
@@ -178,19 +174,10 @@ impl Commit<'_> {
                         .in_file(&entry.path)
                 };
                 let content = kept.get(&entry.hash).ok_or_else(absent)?;
-                vacant.insert(evacuate(content, &sparse, &new.staging.block_index, writer)?);
+                vacant.insert(evacuate(content, vacated, block_index, writer)?);
             }
         }
         Ok(contents)
-    }
-
-    fn has_scattered_index(&self, release: &Release) -> bool {
-        let extents_of = |own: &InstalledPack| own.pack.index_extents().unwrap_or_default();
-        let extents: Vec<_> = release.packs.iter().flat_map(extents_of).collect();
-        let segments: BTreeSet<_> = extents.iter().map(|(segment, _)| segment).collect();
-        let files = segments.into_iter().filter_map(|number| self.scan.files.segments.get(number));
-        let size: u64 = extents.iter().map(|(_, len)| len).sum();
-        files.map(|file| file.len).sum::<u64>() > MAX_INDEX_SPREAD * size
     }
 
     /// The generation to roll back to: this one, or one like it with its damage made good from
@@ -229,7 +216,8 @@ impl Commit<'_> {
             };
             let records = own.entries().into_iter().flatten().map(mended).collect::<Result<_>>()?;
             let base = own.has_sound_index().then_some(&own.pack);
-            packs.push((own.name.clone(), writer.index(base, records, own.pack.root())?));
+            let root = writer.index(base, &BTreeSet::new(), records, own.pack.root())?;
+            packs.push((own.name.clone(), root));
         }
         writer.finish()?;
         self.add_generation(current, Generation { packs, segments: Vec::new(), ..generation })
@@ -283,24 +271,35 @@ fn wrong_hash(content: Hash) -> CommitError {
     CommitError { error, content: Some(content) }
 }
 
-/// Where a content is, once what lay in `sparse` segments has been moved to a new one.
+/// Where a content is, once what lay in `vacated` segments has been moved to a new one.
 fn evacuate(
     content: &StoredContent,
-    sparse: &BTreeSet<u32>,
+    vacated: &BTreeSet<u32>,
     block_index: &BlockIndex,
     writer: &mut SegmentWriter<'_>,
 ) -> Result<Location, CommitError> {
     let hash = content.hash();
     let damaged = |error| CommitError { error, content: Some(hash) };
-    if !content.extents().map_err(damaged)?.iter().any(|(segment, _)| sparse.contains(segment)) {
+    if vacated.is_empty()
+        || !content.extents().map_err(damaged)?.iter().any(|(own, _)| vacated.contains(own))
+    {
         return Ok(content.blob.location);
     }
-    let mut blocks = content.blocks().map_err(damaged)?;
-    for block in &mut blocks {
-        if sparse.contains(&segment_of(&block.location)) {
-            let bytes = block_index.stored_bytes(block).map_err(damaged)?;
-            *block = writer.move_block(&hash, *block, &bytes)?;
-        }
+    store_content(hash, content.blocks().map_err(damaged)?, vacated, block_index, writer)
+}
+
+/// Moves those of a content's blocks that lie in `vacated` segments, and writes any table.
+fn store_content(
+    hash: Hash,
+    mut blocks: Vec<Block>,
+    vacated: &BTreeSet<u32>,
+    block_index: &BlockIndex,
+    writer: &mut SegmentWriter<'_>,
+) -> Result<Location, CommitError> {
+    for block in blocks.iter_mut().filter(|block| vacated.contains(&segment_of(&block.location))) {
+        let bytes = block_index.stored_bytes(block);
+        let bytes = bytes.map_err(|error| CommitError { error, content: Some(hash) })?;
+        *block = writer.move_block(&hash, *block, &bytes)?;
     }
     writer.content(&hash, &blocks)?.ok_or_else(|| wrong_hash(hash))
 }

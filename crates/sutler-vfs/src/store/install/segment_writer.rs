@@ -1,8 +1,11 @@
 //! Adds blocks, tables and indexes to an install. Each thread has a writer, and so segments, of its
 //! own. Heads and their tables go in other segments than the rest, so that they lie together.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::block_index::BlockIndex;
 use super::output::FolderWriter;
+use super::pack::segment_of;
 use super::segment::{Appender, FLUSH_EVERY};
 use super::{Pack, PackRoot, Wanted};
 use crate::store::blocks::{Block, block_hash, file_hash, locate};
@@ -67,20 +70,27 @@ impl<'a> SegmentWriter<'a> {
         locate(blocks, |table, is_gathered| self.chunk(table, 1, is_gathered)).map(Some)
     }
 
-    /// Writes the index of these records, but for the nodes that `base` has, and returns where its root is.
+    /// Writes the index of these records, but for the nodes that `base` has outside the `vacated`
+    /// segments, and returns where its root is.
     pub(super) fn index(
         &mut self,
         base: Option<&Pack>,
+        vacated: &BTreeSet<u32>,
         records: Vec<Record>,
         top: PackRoot,
     ) -> Result<Location> {
         let mut plan = Plan::of_records(records, Fields::new());
         let counts = plan.counts();
+        // A node is written again if any record under it counts as changed.
+        let nodes = base.map(|base| base.0.lower_nodes()).transpose()?.unwrap_or_default();
+        let moving = nodes.into_iter().filter(|(_, node)| vacated.contains(&segment_of(node)));
+        let moving: HashSet<_> = moving.map(|(key, _)| key.0).collect();
         for old in base.iter().flat_map(|base| base.0.records(Key::ALL)) {
             let (key, old) = old.map(|old| (old.key(), old))?;
             let is_same = |new: &Record| {
-                new.blob.location == old.blob.location
-                    && new.to_item(key).body == old.to_item(key).body
+                (new.blob, new.kind, new.version) == (old.blob, old.kind, old.version)
+                    && (new.path.as_str(), &new.fields) == (old.path.as_str(), &old.fields)
+                    && !moving.contains(&key.0)
             };
             if plan.changes.entry(key).or_default().as_ref().is_some_and(|new| is_same(&new.record))
             {
