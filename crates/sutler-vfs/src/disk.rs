@@ -5,6 +5,8 @@
 //! to let go of a file.
 
 mod atomic;
+#[cfg(feature = "store")]
+pub(crate) mod early_sync;
 #[cfg(any(feature = "store", feature = "zip"))]
 pub(crate) mod format;
 #[cfg(any(feature = "store", feature = "zip"))]

@@ -8,6 +8,7 @@ mod commit;
 mod content;
 mod cutter;
 mod encoding;
+mod following;
 mod format;
 mod held_heads;
 #[cfg(feature = "install")]
@@ -18,6 +19,7 @@ pub(crate) mod keys;
 mod node;
 mod pack_bytes;
 mod pack_file;
+mod pack_sink;
 mod page_cache;
 mod plan;
 mod precompressed;
@@ -29,6 +31,7 @@ mod snapshot;
 #[cfg(feature = "database")]
 mod sqlite;
 mod storage;
+mod stored_records;
 mod verify;
 mod writer;
 
@@ -39,6 +42,7 @@ use std::task::Poll;
 
 pub use codec::Compression;
 pub(crate) use commit::Creation;
+pub(crate) use following::Previous;
 pub(crate) use installed::Install;
 
 pub(crate) use plan::library_version;
@@ -130,8 +134,8 @@ impl Store {
     /// the file exists and is not empty. To fill one from a tree, see [`Packer`](crate::Packer).
     pub fn create(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
         let (backing, compression) = (&BackingFile::new(file.as_ref())?, Compression::default());
-        let creation =
-            Creation { backing, options, compression, may_replace: false, progress: &|_| {} };
+        let (may_replace, previous, progress) = (false, None, &|_: u64| {});
+        let creation = Creation { backing, options, compression, may_replace, previous, progress };
         creation.write(&Transaction::new()).in_file(&backing.name)?;
         Self::open(file, options)
     }

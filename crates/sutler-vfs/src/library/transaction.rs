@@ -70,6 +70,9 @@ pub enum Content {
     Precompressed(PathBuf),
     /// Those of a file in a tree, which have been read already. A [`Packer`](crate::Packer) puts small files so.
     Loaded(File, Buffer),
+    /// Those that a pack or database [stores](Transaction::put_stored) at the same path, which only another one takes.
+    #[cfg(feature = "store")]
+    Stored(crate::Store),
 }
 
 impl Transaction {
@@ -110,6 +113,16 @@ impl Transaction {
         file: impl Into<PathBuf>,
     ) -> &mut Self {
         self.add(path.as_ref(), Ok(Action::Put(Content::Precompressed(file.into()))))
+    }
+
+    /// [Puts](Self::put) the file that `from` has at this path, with exactly its fields and its stored
+    /// blocks, which costs only a copy. `from` must have the same key and compression, and can be
+    /// the file that a [`Packer`](crate::Packer) replaces.
+    ///
+    /// Only checksums are checked, so use it for a pack that nobody can have tampered with.
+    #[cfg(feature = "store")]
+    pub fn put_stored(&mut self, path: impl AsRef<str>, from: &crate::Store) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Stored(from.clone()))))
     }
 
     /// [Puts](Self::put) a file of any tree, with its version and fields.
@@ -226,6 +239,8 @@ impl Content {
             Self::Precompressed(_) => {
                 Err(Error::refused("only a pack or database stores a precompressed entry"))
             }
+            #[cfg(feature = "store")]
+            Self::Stored(_) => Err(Error::refused("only a pack or database takes stored blocks")),
             Self::Disk(file) => {
                 // Asked first, as opening a pipe would wait for its other end.
                 let open = || match fs::metadata(file)?.is_file() {

@@ -128,12 +128,12 @@ impl ShipFilter {
         Ok(found.map(|reason| Excluded { path: path.clone(), reason }))
     }
 
-    /// Whether a pack would come to hold one of Sutler's secret keys. A precompressed entry is not opened.
+    /// Whether a pack would come to hold one of Sutler's secret keys. What is compressed already is not opened.
     #[cfg(feature = "store")]
     pub(crate) fn stores_own_secret(&self, content: &crate::Content) -> Result<bool> {
         use crate::Content;
         let stream = match content {
-            Content::Precompressed(_) => return Ok(false),
+            Content::Precompressed(_) | Content::Stored(_) => return Ok(false),
             Content::Copy(file) => file.stored().open()?,
             content => content.open()?,
         };

@@ -1,5 +1,6 @@
 //! Stores a tree, or how it differs from another, in a new pack or database.
 
+mod examiner;
 mod selection;
 
 use std::cell::Cell;
@@ -14,13 +15,16 @@ use crate::library::parts::Part;
 use crate::library::transaction::Content;
 use crate::packing::TARGET_KEY;
 use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
-use crate::store::{Creation, VERSION, library_version};
+use crate::store::{Creation, Previous, VERSION, library_version};
 use crate::tree::origin::Origin;
 use crate::tree::placement::PROTECT;
 use crate::{
     Action, Compression, ErrorKind, File, InFile, Layer, Mount, OpenOptions, Path, Progress,
-    Report, Result, Transaction, Tree,
+    Report, Result, Step, Store, Transaction, Tree, parallel,
 };
+
+/// So many files are given to a thread at a time.
+const FILES_IN_A_BATCH: usize = 64;
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
 ///
@@ -40,6 +44,8 @@ pub struct Packer<'a> {
     options: OpenOptions,
     compression: Compression,
     base: Option<Tree>,
+    previous: Option<Store>,
+    keeps_removed: bool,
     version: Option<u64>,
     author: Option<String>,
     target: Option<String>,
@@ -77,6 +83,20 @@ impl<'a> Packer<'a> {
     /// Makes a patch: only the files that differ from those of `base`, and deletions of the rest.
     pub fn base(self, base: &Tree) -> Self {
         Self { base: Some(base.clone()), ..self }
+    }
+
+    /// Keeps what is unchanged at the offsets that it has in `previous`, so that a store which
+    /// patches by chunks, as Steam does, sends little. That is the pack that players have, with the
+    /// same key, and it can be the file that is replaced. The result has the same files as without.
+    pub fn previous(self, previous: &Store) -> Self {
+        Self { previous: Some(previous.clone()), ..self }
+    }
+
+    /// Whether the bytes of deleted and replaced files may stay where the [previous](Self::previous)
+    /// pack has them. Anyone can then recover them. By default they are erased, which changes every
+    /// chunk that they were in.
+    pub fn keep_removed(self, keeps_removed: bool) -> Self {
+        Self { keeps_removed, ..self }
     }
 
     /// The version of the library and of its files. Without one, a patch has the version after its
@@ -191,6 +211,7 @@ impl<'a> Packer<'a> {
         transaction.origin = files.origin.clone().or(Some(Origin::Whole));
         Output::new(file.as_ref(), OutputFormat::STORE).force(self.is_forced).check()?;
         let filter = self.filter();
+        transaction.steps.reserve(files.steps.len());
         for step in files.steps()? {
             if let Action::Put(content) = &step.action
                 && filter.stores_own_secret(content).in_file(&step.path)?
@@ -200,7 +221,9 @@ impl<'a> Packer<'a> {
                 report.warnings.push(excluded.warning());
                 continue;
             }
-            report.warnings.extend(step.path.check_portable().err());
+            if !matches!(step.action, Action::Put(Content::Stored(_))) {
+                report.warnings.extend(step.path.check_portable().err());
+            }
             report.files += 1;
             transaction.steps.push(step.clone());
         }
@@ -217,18 +240,11 @@ impl<'a> Packer<'a> {
         backing: &BackingFile,
         mut report: Report,
     ) -> Result<Report> {
-        for step in &mut transaction.steps {
-            let Action::Put(Content::Copy(file) | Content::Loaded(file, _)) = &step.action else {
-                continue;
-            };
-            let changed = match (&self.target, &self.source_parts) {
-                (Some(target), _) if file.is_cooked() => Some(file.stored_for(target)?),
-                (_, Some(parts)) if !file.is_cooked() => file.stored_with(&parts(file))?,
-                _ => None,
-            };
-            if let Some(file) = changed {
-                step.action = Action::Put(Content::Copy(file));
-            }
+        if self.target.is_some() || self.source_parts.is_some() {
+            let batches = transaction.steps.chunks_mut(FILES_IN_A_BATCH);
+            parallel::try_map(self.options.thread_count(), batches, |steps| {
+                steps.iter_mut().try_for_each(|step| self.choose_stored_form(step))
+            })?;
         }
         let (done, total) = (Cell::new(0), report.bytes);
         let progress = &|bytes| {
@@ -238,10 +254,29 @@ impl<'a> Packer<'a> {
             }
         };
         let (options, compression) = (&self.options, self.compression);
-        let creation = Creation { backing, options, compression, may_replace: true, progress };
+        let previous = (self.previous.as_ref())
+            .map(|store| Previous { store, keeps_removed: self.keeps_removed });
+        let creation =
+            Creation { backing, options, compression, may_replace: true, previous, progress };
         creation.write(&transaction).in_file(&backing.name)?;
         report.bytes = done.get();
         Ok(report)
+    }
+
+    /// Has a step put only its file's variants for the target, or put it with its parts.
+    fn choose_stored_form(&self, step: &mut Step) -> Result<()> {
+        let Action::Put(Content::Copy(file) | Content::Loaded(file, _)) = &step.action else {
+            return Ok(());
+        };
+        let changed = match (&self.target, &self.source_parts) {
+            (Some(target), _) if file.is_cooked() => Some(file.stored_for(target)?),
+            (_, Some(parts)) if !file.is_cooked() => file.stored_with(&parts(file))?,
+            _ => None,
+        };
+        if let Some(file) = changed {
+            step.action = Action::Put(Content::Copy(file));
+        }
+        Ok(())
     }
 
     /// A copy is what its first source is. It need say nothing if its version shows it to be whole,

@@ -49,6 +49,13 @@ impl ChunkReader {
         self.check(area, location, &bytes).map(|()| bytes)
     }
 
+    /// A block as it is stored, for one who copies many in about their order. Small ones are read
+    /// ahead, as heads are.
+    pub(super) fn stored_block(&self, location: &Location) -> Result<Vec<u8>> {
+        let area = if location.len <= 16 << 10 { Area::Gathered } else { Area::Block };
+        self.stored_chunk(area, location)
+    }
+
     /// Reads a chunk, and decrypts it.
     fn plain(&self, area: Area, location: &Location) -> Result<Vec<u8>> {
         let mut bytes = self.stored_chunk(area, location)?;

@@ -4,8 +4,9 @@ use std::fs;
 
 use super::codec::Compression;
 use super::encoding::Encoder;
+use super::following::Previous;
 use super::format::{Header, Root};
-use super::pack_file;
+use super::pack_sink::PackSink;
 use super::plan::Plan;
 use super::snapshot::Snapshot;
 use super::storage::Sink;
@@ -21,6 +22,7 @@ pub(crate) struct Creation<'a> {
     pub(crate) options: &'a OpenOptions,
     pub(crate) compression: Compression,
     pub(crate) may_replace: bool,
+    pub(crate) previous: Option<Previous<'a>>,
     /// Told the bytes of each block.
     pub(crate) progress: &'a dyn Fn(u64),
 }
@@ -29,6 +31,9 @@ impl Creation<'_> {
     pub(crate) fn write(&self, transaction: &Transaction) -> Result<()> {
         let Self { backing, options, .. } = *self;
         check_signer(options, None)?;
+        if let Some(previous) = self.previous {
+            previous.check(backing, options)?;
+        }
         let plan = Plan::new(None, &backing.name, transaction)?;
         let lock = backing.lock()?;
         if lock.target.is_dir() {
@@ -39,7 +44,7 @@ impl Creation<'_> {
         if !fs::metadata(&lock.target).map_or(true, is_replaceable) {
             return Err(Error::refused("it exists already"));
         }
-        let (sink, compression) = match Format::by_extension(&backing.path) {
+        let (sink, compression): (Box<dyn Sink>, _) = match Format::by_extension(&backing.path) {
             Some(Format::Zip) => {
                 return Err(Error::unsupported("zips are read-only; write a .pak or a .db"));
             }
@@ -51,9 +56,12 @@ impl Creation<'_> {
             Some(Format::Database) => (super::sqlite::create(backing, &lock)?, Compression::None),
             #[cfg(not(feature = "database"))]
             Some(Format::Database) => return Err(Format::Database.not_built()),
-            _ => (pack_file::create(backing, &lock)?, self.compression),
+            _ => (Box::new(PackSink::create(backing, &lock)?), self.compression),
         };
         write(sink, None, plan, options, compression, self.progress)?;
+        if let Some(previous) = self.previous {
+            previous.rearrange(&BackingFile { path: lock.draft(), ..backing.clone() }, options)?;
+        }
         #[cfg(feature = "database")]
         if Format::by_extension(&backing.path) == Some(Format::Database) {
             super::sqlite::clear_journal(backing, &lock)?;

@@ -64,6 +64,12 @@ impl Cutter {
         Cut { offset, len: (end - offset) as usize, has_head }
     }
 
+    /// How many blocks its table lists, unless it needs none or has one that lies with its heads.
+    pub(super) fn rows_without_heads(&self) -> Option<u64> {
+        let count = |count: u64, cut: Cut| (!cut.has_head).then_some(count + 1);
+        self.blocks_from(0).try_fold(0, count).filter(|&rows| rows > 1)
+    }
+
     /// The blocks from `offset`, which is a multiple of [`BLOCK_LEN`], to the file's end.
     pub(super) fn blocks_from(&self, offset: u64) -> impl Iterator<Item = Cut> {
         let next = |cut: &Cut| (cut.end() < self.size).then(|| self.block_at(cut.end()));

@@ -34,8 +34,26 @@ pub(super) struct Node {
     pub(super) children: Box<[OnceLock<Arc<Node>>]>,
 }
 
+fn item_len(body_len: usize) -> usize {
+    Location::LEN + 20 + body_len
+}
+
+/// The bytes of all nodes of an index, from its records' keys, in order, and their bodies' lengths.
+/// Encryption adds `seal_len` to each node.
+pub(super) fn index_len(records: impl Iterator<Item = (Key, usize)>, seal_len: usize) -> u64 {
+    let (mut records, mut total) = (records.peekable(), (4 + seal_len) as u64);
+    while let Some((key, body_len)) = records.next() {
+        let is_last = records.peek().is_none();
+        let ended = (0..TOP).filter(|&level| is_last || ends_after(level, key)).count();
+        total += (item_len(body_len) + ended * (4 + seal_len + item_len(size_of::<Hash>()))) as u64;
+    }
+    total
+}
+
 pub(super) fn encode(items: &[Item]) -> Vec<u8> {
-    let mut bytes = (items.len() as u32).to_le_bytes().to_vec();
+    let len: usize = items.iter().map(|item| item_len(item.body.len())).sum();
+    let mut bytes = Vec::with_capacity(4 + len);
+    bytes.extend((items.len() as u32).to_le_bytes());
     for item in items {
         item.location.encode(&mut bytes);
     }

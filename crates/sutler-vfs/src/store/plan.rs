@@ -1,14 +1,17 @@
 //! Works out what a transaction makes of the index, before anything is written.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::ops::ControlFlow;
 
 use super::format::encode_fields;
 use super::precompressed::PrecompressedFile;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
+use super::stored_records::StoredRecords;
 use crate::library::is_reserved;
 use crate::library::transaction::{Action, Content, Step};
+use crate::path::split_last;
 use crate::tree::origin::ORIGIN;
 use crate::tree::placement::{PROTECT, protected_globs};
 use crate::{Counts, Error, ErrorKind, Fields, InFile, Path, Result, Transaction};
@@ -21,6 +24,7 @@ pub(crate) const FIRST_VERSION: u64 = 1;
 pub(super) struct PlannedRecord<'a> {
     pub(super) record: Record,
     /// What is still to be stored, and the number of its step: content is stored in that order.
+    /// Until then, the record has the size that it is expected to have.
     pub(super) content: Option<(usize, &'a Content)>,
 }
 
@@ -70,8 +74,19 @@ impl<'a> Plan<'a> {
             parse_version(&version.to_string())?;
         }
         let mut highest = usual;
-        for (number, step) in transaction.steps()?.iter().enumerate() {
-            let version = plan.take_step(number, step, transaction, usual);
+        let steps = transaction.steps()?;
+        let mut stored = StoredRecords::new(steps.len());
+        for (number, step) in steps.iter().enumerate() {
+            let version = match &step.action {
+                Action::Put(content @ Content::Stored(from)) => {
+                    let record = stored.take(from, &step.path).in_file(&step.path)?;
+                    let version = transaction.version.unwrap_or(usual);
+                    let record = Record { version, ..record };
+                    let planned = PlannedRecord { record, content: Some((number, content)) };
+                    plan.put(planned).map(|()| version)
+                }
+                _ => plan.take_step(number, step, transaction, usual),
+            };
             highest = highest.max(version.in_file(&step.path)?);
         }
         plan.configuration.insert(VERSION.into(), highest.to_string());
@@ -120,22 +135,33 @@ impl<'a> Plan<'a> {
         let mut planned = match (action, old) {
             (Action::Put(content), _) => {
                 fields.retain(|key, _| !is_reserved(key));
-                match content {
+                let size = match content {
                     Content::Copy(file) | Content::Loaded(file, _) => {
+                        let stored = file.stored();
                         fields.insert(ORIGINAL_NAME.into(), file.path().to_string());
-                        fields.extend(file.stored().fields()?);
+                        fields.extend(stored.fields()?);
                         version = transaction.version.or(file.version()).unwrap_or(version);
+                        match content {
+                            Content::Loaded(_, bytes) => bytes.len() as u64,
+                            _ => stored.size()?,
+                        }
                     }
                     Content::Disk(file) => {
                         let name = file.file_name().unwrap_or_default().to_string_lossy();
                         fields.insert(ORIGINAL_NAME.into(), name.into());
+                        fs::metadata(file).in_file(file.display())?.len()
                     }
                     Content::Precompressed(file) => {
-                        fields.extend(PrecompressedFile::new(file)?.fields)
+                        let precompressed = PrecompressedFile::new(file)?;
+                        fields.extend(precompressed.fields);
+                        precompressed.size
                     }
-                    Content::Bytes(_) => {}
-                }
-                fresh(Kind::File, Some((number, content)))
+                    Content::Bytes(bytes) => bytes.len() as u64,
+                    Content::Stored(_) => unreachable!("its record is taken as it is"),
+                };
+                let mut planned = fresh(Kind::File, Some((number, content)));
+                planned.record.blob.size = size;
+                planned
             }
             (Action::PutDeletion, _) => {
                 fields.clear();
@@ -170,6 +196,13 @@ impl<'a> Plan<'a> {
         Ok(version)
     }
 
+    /// Replaces whatever is at the record's path.
+    fn put(&mut self, planned: PlannedRecord<'a>) -> Result<()> {
+        self.take(&planned.record.path, false)?;
+        self.changes.insert(planned.record.key(), Some(planned));
+        Ok(())
+    }
+
     /// Takes what is at a path out of the planned index.
     fn take(&mut self, path: &Path, is_folder: bool) -> Result<Option<PlannedRecord<'a>>> {
         let key = Key::new(path, is_folder);
@@ -202,7 +235,8 @@ impl<'a> Plan<'a> {
 
     /// Has the index list a folder exactly where something is in it.
     fn mend_folders(&mut self) -> Result<()> {
-        let parents: BTreeSet<_> = self.records().filter_map(|new| new.path.parent()).collect();
+        let firsts = one_in_each_folder(self.records());
+        let parents: BTreeSet<_> = firsts.filter_map(Path::parent).collect();
         for parent in parents {
             for folder in std::iter::successors(Some(parent), Path::parent) {
                 if folder.is_root() || self.kind_at(&folder, true)?.is_some() {
@@ -226,11 +260,15 @@ impl<'a> Plan<'a> {
 
     /// Refuses a file where other files need a folder. Deletions need none.
     fn check_clashes(&self) -> Result<()> {
-        let mut folders = foldhash::HashSet::default();
-        for Record { path, .. } in self.records().filter(|new| new.kind == Kind::File) {
+        let files = || self.records().filter(|new| new.kind == Kind::File);
+        // Folders that only new files need are found from those files.
+        for Record { path, .. } in files().take_while(|_| self.base.is_some()) {
             if self.kind_at(path, true)?.is_some() && self.holds_a_file(path) {
                 return Err(Error::file_and_folder(path));
             }
+        }
+        let mut folders = foldhash::HashSet::default();
+        for path in one_in_each_folder(files()) {
             for folder in path.folders().take_while(|folder| folders.insert(folder.clone())) {
                 if self.kind_at(&folder, false)? == Some(Kind::File) {
                     return Err(Error::file_and_folder(folder));
@@ -269,6 +307,17 @@ impl<'a> Plan<'a> {
         }
         is_found
     }
+}
+
+/// The paths of records that are in order of their keys, without those in the same folder as the last.
+fn one_in_each_folder<'a>(
+    records: impl Iterator<Item = &'a Record>,
+) -> impl Iterator<Item = &'a Path> {
+    let mut last = None;
+    records.map(|record| &record.path).filter(move |&path| {
+        let folder = split_last(path.as_str()).0;
+        last.replace(folder) != Some(folder)
+    })
 }
 
 pub(crate) fn library_version(configuration: &Fields) -> u64 {

@@ -103,8 +103,14 @@ impl Record {
         shown_fields(&self.fields, &self.path)
     }
 
+    /// Of its [item](Self::to_item).
+    pub(super) fn body_len(&self) -> usize {
+        1 + 8 + 8 + size_of::<Hash>() + 4 + self.path.as_str().len() + self.fields.len()
+    }
+
     pub(super) fn to_item(&self, key: Key) -> Item {
-        let mut body = vec![self.kind as u8];
+        let mut body = Vec::with_capacity(self.body_len());
+        body.push(self.kind as u8);
         body.extend([self.version, self.blob.size].map(u64::to_le_bytes).as_flattened());
         body.extend(self.blob.hash);
         put_text(self.path.as_str(), &mut body);

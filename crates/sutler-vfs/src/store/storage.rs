@@ -70,8 +70,9 @@ pub(super) trait Storage: Send + Sync {
 
 /// Takes a new state. Nothing that it is given shows until it finishes, and dropping it undoes all.
 pub(super) trait Sink {
-    /// Says, before the first block of a new library, how many bytes its index will take.
-    fn reserve(&mut self, _index_bytes: u64) -> Result<()> {
+    /// Says, before the first block of a new library, how many bytes its index will take, and about
+    /// how many the tables that are not gathered will.
+    fn reserve(&mut self, _index_bytes: u64, _table_bytes: u64) -> Result<()> {
         Ok(())
     }
 

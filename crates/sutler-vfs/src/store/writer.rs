@@ -3,11 +3,13 @@
 //! In a pack, the blocks of a file's heads and its table are held back, and follow those of many
 //! other files. Such a file's location is known only once all content has been written.
 
-use super::blocks::{BLOCK_BITS, Block, file_hash, locate};
+use super::blocks::{BLOCK_BITS, Block, ROW_LEN, file_hash, locate};
 use super::chunks::MAX_NODE_LEN;
+use super::cutter::Cutter;
 use super::encoding::{Encoder, NewFile, Piece};
 use super::format::{Hash, Header, Location, OLDEST_VERSION, Root};
 use super::held_heads::HeldHeads;
+use super::node;
 use super::plan::Plan;
 use super::record::{Blob, Key, Kind, Record, field};
 use super::reindex::reindex;
@@ -16,12 +18,36 @@ use super::storage::{Area, Difference, Sink};
 use crate::library::parts::PARTS;
 use crate::path::split_last;
 use crate::store::keys::{EncryptionKey, SEAL_LEN};
-use crate::{Error, InFile, Result};
+use crate::{Content, Error, InFile, Result};
 
 /// Whether so many bytes of content justify going through the whole index, to find what is equal or
 /// unused. A small edit to a large library must stay quick.
 fn justifies_a_scan(base: &Snapshot, bytes: u64) -> bool {
     bytes / 64 >= base.root.counts.files
+}
+
+/// A new pack starts with its index, so that a file that is cut short loses only what was cut. The
+/// tables follow. They hold addresses too, so content that has only moved keeps the same bytes.
+fn reserve(sink: &mut dyn Sink, plan: &Plan<'_>, seal_len: usize) -> Result<()> {
+    let root = Root { configuration: plan.configuration.clone(), ..Root::default() };
+    let bodies = (plan.changes.iter())
+        .filter_map(|(&key, planned)| Some((key, planned.as_ref()?.record.body_len())));
+    let index = node::index_len(bodies, seal_len) + (root.encode().len() + seal_len) as u64;
+    let table_len = |record: &Record| {
+        let parts = field(&record.fields, PARTS).unwrap_or_default();
+        let rows = Cutter::new(record.blob.size, parts).ok()?.rows_without_heads()?;
+        Some(rows * ROW_LEN as u64 + seal_len as u64)
+    };
+    sink.reserve(2 * index, plan.records().filter_map(table_len).sum())
+}
+
+fn check_is_stored_alike(from: &Snapshot, encoder: Encoder<'_>) -> Result<()> {
+    let key_check = encoder.cipher.map(EncryptionKey::fingerprint);
+    if from.root.compression != encoder.codec || from.header.key_check != key_check {
+        let name = &from.chunks.backing.name;
+        return Err(Error::damaged(format!("{name} has it with another key or compression")));
+    }
+    Ok(())
 }
 
 pub(super) struct Writer<'a> {
@@ -47,17 +73,10 @@ impl<'a> Writer<'a> {
         plan: &Plan<'_>,
     ) -> Result<Self> {
         if base.is_none() {
-            // The index goes first, so that a file that is cut short loses only what was cut.
-            let root = Root { configuration: plan.configuration.clone(), ..Root::default() };
-            let room = |bytes: Vec<u8>| 2 * (bytes.len() + cipher.map_or(0, |_| SEAL_LEN)) as u64;
-            let mut total = room(root.encode());
-            reindex(None, plan, &mut |node| {
-                total += room(node);
-                Ok(Location::default())
-            })?;
-            sink.reserve(total)?;
+            reserve(&mut *sink, plan, cipher.map_or(0, |_| SEAL_LEN))?;
         }
-        let (stored, inherited, blocks, file_start, heads, new_bytes) = Default::default();
+        let stored = foldhash::HashMapExt::with_capacity(plan.changes.len());
+        let (inherited, blocks, file_start, heads, new_bytes) = Default::default();
         Ok(Self { sink, base, cipher, stored, inherited, blocks, file_start, heads, new_bytes })
     }
 
@@ -74,10 +93,35 @@ impl<'a> Writer<'a> {
         new.sort_unstable_by_key(|((step, _), _)| *step);
         let (files, mut blobs): (Vec<_>, Vec<_>) = (new.into_iter())
             .map(|((_, content), Record { path, blob, fields, .. })| {
-                (NewFile { content, path, parts: field(fields, PARTS).unwrap_or_default() }, blob)
+                let parts = field(fields, PARTS).unwrap_or_default();
+                (NewFile { content, path, size: blob.size, parts }, blob)
             })
             .unzip();
-        encoder.run(&files, |piece| {
+        let is_new = |file: &NewFile<'_>| !matches!(file.content, Content::Stored(_));
+        let mut start = 0;
+        for run in files.chunk_by(|a, b| is_new(a) && is_new(b)) {
+            let blobs = &mut blobs[start..][..run.len()];
+            start += run.len();
+            if let Content::Stored(from) = run[0].content {
+                let from = from.0.current();
+                check_is_stored_alike(&from, encoder).in_file(run[0].path)?;
+                self.copy_file(blobs[0], &from).in_file(run[0].path)?;
+                progress(run[0].size);
+            } else {
+                self.encode_files(run, blobs, encoder, progress)?;
+            }
+        }
+        self.end_content(blobs)
+    }
+
+    fn encode_files(
+        &mut self,
+        files: &[NewFile<'_>],
+        blobs: &mut [&mut Blob],
+        encoder: Encoder<'_>,
+        progress: &dyn Fn(u64),
+    ) -> Result<()> {
+        encoder.run(files, |piece| {
             let Piece { file, size, cut, bytes, hash, codec, checksum, .. } = piece;
             progress(cut.len as u64);
             self.new_bytes += cut.len as u64;
@@ -94,8 +138,7 @@ impl<'a> Writer<'a> {
                 *blobs[file] = self.end_file(size)?;
             }
             Ok(())
-        })?;
-        self.end_content(blobs)
+        })
     }
 
     /// Stores another snapshot's content as it is, in the order that packing a tree gives.
@@ -108,18 +151,21 @@ impl<'a> Writer<'a> {
             (folder.replace('/', "\0"), name.to_owned())
         });
         for Record { path, blob, .. } in &mut files {
-            if let Some(location) = self.equal_to(&blob.hash, blob.size) {
-                blob.location = location;
-                continue;
-            }
-            for block in from.chunks.blocks(blob).in_file(&path)? {
-                let bytes = from.chunks.stored_chunk(Area::Block, &block.location);
-                let bytes = bytes.in_file(&path)?;
-                self.add_block(block, &bytes)?;
-            }
-            *blob = self.end_file(blob.size)?;
+            self.copy_file(blob, from).in_file(&path)?;
         }
         self.end_content(files.into_iter().map(|file| &mut file.blob))
+    }
+
+    fn copy_file(&mut self, blob: &mut Blob, from: &Snapshot) -> Result<()> {
+        if let Some(location) = self.equal_to(&blob.hash, blob.size) {
+            blob.location = location;
+            return Ok(());
+        }
+        for block in from.chunks.blocks(blob)? {
+            self.add_block(block, &from.chunks.stored_block(&block.location)?)?;
+        }
+        *blob = self.end_file(blob.size)?;
+        Ok(())
     }
 
     /// Stores a block or, if its location asks to be gathered and that can be done, holds it back.
@@ -160,7 +206,9 @@ impl<'a> Writer<'a> {
 
     /// Stores the table of a content if it needs one, and notes where the content is.
     fn store_table(&mut self, hash: Hash, blocks: &[Block]) -> Result<Location> {
-        let location = locate(blocks, |table, _| self.chunk(Area::Table, table))?;
+        let location = locate(blocks, |table, is_gathered| {
+            self.chunk(if is_gathered { Area::Gathered } else { Area::Table }, table)
+        })?;
         self.stored.insert(hash, location);
         Ok(location)
     }

@@ -285,8 +285,11 @@ impl File {
 
     /// The size in bytes. A cooked file's is its source's, kept or not.
     pub fn size(&self) -> Result<u64> {
-        if let Some(Part::Variant(range)) = self.part.as_deref() {
-            return Ok(range.end - range.start);
+        let len = |range: &Range<u64>| range.end - range.start;
+        match self.part.as_deref() {
+            Some(Part::Variant(range)) => return Ok(len(range)),
+            Some(Part::Subset(ranges, _)) => return Ok(ranges.iter().map(len).sum()),
+            _ => {}
         }
         self.source()?
             .map(|source| source.size)

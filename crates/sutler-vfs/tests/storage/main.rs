@@ -14,6 +14,7 @@ mod outputs;
 mod packs;
 mod parts;
 mod protection;
+mod repacking;
 mod secrets;
 mod targets;
 mod toolkit;

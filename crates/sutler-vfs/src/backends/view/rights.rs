@@ -123,6 +123,8 @@ impl Rights {
                     "read it, and so may not rename it"
                 }
                 Action::Put(Content::Disk(_) | Content::Precompressed(_)) => "read the disk",
+                #[cfg(feature = "store")]
+                Action::Put(Content::Stored(_)) => "read the disk",
                 Action::PutDeletion => "delete from other libraries",
                 Action::SetField(key, _) if key.trim() == "version" => "set a version",
                 _ => continue,
