@@ -11,7 +11,7 @@ use crate::client::Client;
 use crate::host::writing::Condition;
 use crate::release::listing::{Page, Part, Recipe, Table, encode};
 use crate::release::manifest::{Hex, PackEntry, Signed, Whole};
-use crate::release::{Hash, Id, Piece};
+use crate::release::{Hash, Id, Piece, id};
 use crate::{EncryptionKey, Result};
 
 /// Large enough that requests cost little, and small enough for a host without ranges.
@@ -26,6 +26,8 @@ pub(super) struct Bundler {
     objects: HashMap<Hash, u64>,
     /// Those that have been fetched, by their checks. Releases share most of their pages.
     pages: HashMap<Id, Arc<Page>>,
+    /// The checks of those, by the ids of their plain bytes.
+    page_checks: HashMap<Id, Id>,
     object_size: usize,
     bytes: Vec<u8>,
     open: Vec<Id>,
@@ -38,9 +40,18 @@ pub(super) struct Bundler {
 impl Bundler {
     pub(super) fn new(client: Client) -> Result<Self> {
         let objects = history::objects(&client)?;
-        let (pages, bytes, open, pieces, uploads) = Default::default();
-        let object_size = OBJECT_SIZE;
-        Ok(Self { client, objects, pages, object_size, bytes, open, pieces, uploads, uploaded: 0 })
+        Ok(Self {
+            client,
+            objects,
+            pages: HashMap::new(),
+            page_checks: HashMap::new(),
+            object_size: OBJECT_SIZE,
+            bytes: Vec::new(),
+            open: Vec::new(),
+            pieces: HashMap::new(),
+            uploads: VecDeque::new(),
+            uploaded: 0,
+        })
     }
 
     /// Whether a release is stored and encrypted as the new one is.
@@ -54,6 +65,7 @@ impl Bundler {
         let mut new = table.pieces();
         new.retain(|piece| !self.pages.contains_key(&piece.check));
         for (piece, page) in new.iter().zip(Page::fetch(&new, &self.client)?) {
+            self.page_checks.insert(id(&encode(&page)), piece.check);
             self.pages.insert(piece.check, Arc::new(page));
         }
         let pages = table.pages.iter().map(|(_, piece)| self.pages[&piece.check].clone()).collect();
@@ -125,8 +137,11 @@ impl Bundler {
         let key = self.client.key.clone();
         let pack = |bytes: Vec<u8>| Piece::encode(&bytes, &[], LISTING_LEVEL, key.as_ref());
         self.close()?;
-        let packed = parallel::try_map(parallel::cores(), pages, |(id, page)| {
-            Ok((id, pack(encode(page))?))
+        let packed = parallel::try_map(parallel::cores(), pages, |(page_id, page)| {
+            let bytes = encode(page);
+            // Most are on the host already, and compressing them would be most of the work.
+            let known = self.page_checks.get(&id(&bytes)).and_then(|check| self.pieces.get(check));
+            Ok((page_id, known.map_or_else(|| pack(bytes), |&piece| Ok((piece, Vec::new())))?))
         })?;
         table.pages.clear();
         for (id, page) in packed {

@@ -20,7 +20,7 @@ use crate::{Result, SigningKey};
 
 /// Higher levels save a few hundredths, at a fifth of the speed.
 const LEVEL: i32 = 9;
-/// So many bytes of chunks are compressed at a time, on all cores.
+/// So many bytes of chunks are cut or compressed at a time, on all cores.
 const ROUND: usize = 32 << 20;
 /// Objects of heads are small, as a host without ranges sends one again for each stretch of an install.
 const HEAD_OBJECT_SIZE: usize = 1 << 20;
@@ -32,6 +32,29 @@ pub(super) fn read(content: &StoredContent, offset: u64, len: u64) -> Result<Vec
     let (mut stream, mut bytes) = (content.open()?, vec![0; len as usize]);
     stream.seek(SeekFrom::Start(offset))?;
     Ok(stream.read_exact(&mut bytes).map(|()| bytes)?)
+}
+
+type FilePart<'a> = (&'a IndexEntry, &'a StoredContent, Range<u64>);
+type Chunks = Box<dyn Iterator<Item = Result<(Id, Vec<u8>)>> + Send>;
+
+/// Runs of parts that have about [`ROUND`] bytes.
+fn rounds<'a, 'b>(parts: &'a [FilePart<'b>]) -> impl Iterator<Item = &'a [FilePart<'b>]> {
+    let mut bytes = 0;
+    parts.split_inclusive(move |(.., range)| {
+        let sum = bytes + (range.end - range.start);
+        bytes = if sum < ROUND as u64 { sum } else { 0 };
+        bytes == 0
+    })
+}
+
+/// A part's chunks, which are cut on this thread unless they would take too much memory.
+fn chunks_of(content: &StoredContent, part: Range<u64>) -> Result<Chunks> {
+    let is_long = part.end - part.start > ROUND as u64;
+    let chunks = chunks::of_part(content, part)?.map(|it| it.map(|chunk| (id(&chunk), chunk)));
+    if is_long {
+        return Ok(Box::new(chunks));
+    }
+    Ok(Box::new(chunks.collect::<Result<Vec<_>>>()?.into_iter().map(Ok)))
 }
 
 /// Which parts of one target share objects.
@@ -174,7 +197,7 @@ impl HostContents {
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<()> {
-        let (mut groups, mut seen) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+        let (mut groups, mut seen) = (BTreeMap::<_, Vec<FilePart<'_>>>::new(), HashSet::new());
         for (item, content) in files {
             if self.has_in_parts(content) || !seen.insert(item.hash) {
                 tick(item.size);
@@ -199,9 +222,14 @@ impl HostContents {
             } else {
                 OBJECT_SIZE
             });
-            for (item, content, range) in parts {
-                let ids = self.cut_part(content, range.clone(), bundler, tick);
-                cut.insert((item.hash, range.start), ids.map_err(|it| it.in_file(&item.path))?);
+            for round in rounds(&parts) {
+                let all = parallel::try_map(cores(), round, |(item, content, range)| {
+                    chunks_of(content, range.clone()).map_err(|it| it.in_file(&item.path))
+                })?;
+                for ((item, _, range), chunks) in round.iter().zip(all) {
+                    let ids = self.take_chunks(chunks, bundler, tick);
+                    cut.insert((item.hash, range.start), ids.map_err(|it| it.in_file(&item.path))?);
+                }
             }
             self.compress(bundler)?;
         }
@@ -226,16 +254,15 @@ impl HostContents {
         divided.flat_map(chunks::parts).all(|part| ends.contains(&part.range.end))
     }
 
-    fn cut_part(
+    fn take_chunks(
         &mut self,
-        content: &StoredContent,
-        part: Range<u64>,
+        chunks: Chunks,
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<Vec<Id>> {
         let mut ids = Vec::new();
-        for chunk in chunks::of_part(content, part)? {
-            let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
+        for chunk in chunks {
+            let (id, chunk) = chunk?;
             ids.push(id);
             tick(chunk.len() as u64);
             if !self.chunks.contains_key(&id) {

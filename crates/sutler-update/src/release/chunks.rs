@@ -5,7 +5,7 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use fastcdc::v2020::StreamCDC;
+use fastcdc::v2020::{MAXIMUM_MIN, StreamCDC};
 use sutler_vfs::install::StoredContent;
 use sutler_vfs::packing::{Part, Section};
 
@@ -42,11 +42,13 @@ pub(crate) fn of_part(
 ) -> Result<impl Iterator<Item = Result<Vec<u8>>> + use<>> {
     let mut stream = content.open()?;
     stream.seek(SeekFrom::Start(part.start))?;
-    Ok(cut(stream.take(part.end - part.start)))
+    Ok(cut(stream, part.end - part.start))
 }
 
-fn cut(content: impl Read) -> impl Iterator<Item = Result<Vec<u8>>> {
-    let chunks = StreamCDC::new(content, SIZES[0], SIZES[1], SIZES[2]);
+fn cut(content: impl Read, len: u64) -> impl Iterator<Item = Result<Vec<u8>>> {
+    // It clears a buffer of the largest size, which would be most of the cost of a small file.
+    let largest = (len.min(SIZES[2] as u64) as usize).next_multiple_of(2).max(MAXIMUM_MIN);
+    let chunks = StreamCDC::new(content.take(len), SIZES[0], SIZES[1], largest);
     chunks.map(|chunk| Ok(chunk.map_err(std::io::Error::from)?.data))
 }
 
@@ -58,7 +60,15 @@ mod tests {
     fn the_cuts_stay_where_published_releases_have_them() {
         let mut bytes = vec![0; 600_000];
         blake3::Hasher::new().finalize_xof().fill(&mut bytes);
-        let sizes: Vec<_> = cut(&bytes[..]).map(|chunk| chunk.unwrap().len()).collect();
+        let sizes: Vec<_> = cut(&bytes[..], 600_000).map(|chunk| chunk.unwrap().len()).collect();
         assert_eq!(sizes, [32798, 100912, 40249, 68411, 152004, 75528, 61313, 68785]);
+
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20 {
+            let short = &bytes[random.usize(..300_000)..][..random.usize(1..300_000)];
+            let [fitted, usual] =
+                [short.len() as u64, u64::MAX].map(|len| cut(short, len).flatten());
+            assert!(fitted.eq(usual));
+        }
     }
 }

@@ -77,22 +77,28 @@ impl Piece {
         level: i32,
         key: Option<&EncryptionKey>,
     ) -> Result<(Self, Vec<u8>)> {
+        use std::cell::RefCell;
+
         use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
 
         if plain.len() > MAX_LEN as usize {
             let cause = "a file can hold at most 300 GB, to be published";
             return Err(crate::Error::new(crate::ErrorKind::TooLarge, cause));
         }
+        // Setting one up costs more than compressing a small file.
+        thread_local!(static CONTEXT: RefCell<CCtx<'static>> = RefCell::new(CCtx::create()));
         let compress = |level| {
-            let mut context = CCtx::create();
-            context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
-            if !base.is_empty() {
-                let reach = (base.len() + plain.len()).next_power_of_two().ilog2().max(10);
-                context.set_parameter(CParameter::WindowLog(reach)).ok()?;
-                context.set_parameter(CParameter::EnableLongDistanceMatching(reach > 20)).ok()?;
-                context.ref_prefix(base).ok()?;
-            }
             let mut packed = Vec::with_capacity(compress_bound(plain.len()));
+            if base.is_empty() {
+                CONTEXT.with_borrow_mut(|own| own.compress(&mut packed, plain, level)).ok()?;
+                return Some(packed);
+            }
+            let mut context = CCtx::create();
+            let reach = (base.len() + plain.len()).next_power_of_two().ilog2().max(10);
+            context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
+            context.set_parameter(CParameter::WindowLog(reach)).ok()?;
+            context.set_parameter(CParameter::EnableLongDistanceMatching(reach > 20)).ok()?;
+            context.ref_prefix(base).ok()?;
             context.compress2(&mut packed, plain).ok().map(|_| packed)
         };
         // A quick try spares the slow one for content that is compressed already.
