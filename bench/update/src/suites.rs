@@ -1,79 +1,49 @@
 //! What is compared with what, and the target for each.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
 
 use harness::nginx::Nginx;
 use harness::race::Results;
 use harness::report::{Targets, print_figures};
-use harness::{Figures, figures, milliseconds};
-use serde_json::Value;
+use harness::{Figures, figures};
 
 use crate::edits;
+use crate::studio::Studio;
 
 const COLUMNS: [&str; 5] = ["kB served", "requests", "kB written", "ms", "ms to publish"];
 
+/// A studio whose folder `site` is served.
 pub struct Bench {
-    folder: PathBuf,
-    sutler: PathBuf,
+    studio: Studio,
     nginx: Nginx,
     rounds: usize,
+}
+
+impl std::ops::Deref for Bench {
+    type Target = Studio;
+
+    fn deref(&self) -> &Studio {
+        &self.studio
+    }
 }
 
 impl Bench {
     /// With SuperTux before and after its edits, in `old` and `new`, and each cooked and plain.
     pub fn new(game: &Path, data: &Path, sutler: &Path, rounds: usize) -> Self {
-        let folder = data.join("update");
-        _ = fs::remove_dir_all(&folder);
-        fs::create_dir_all(folder.join("site")).unwrap();
-        let bench = Self {
-            nginx: Nginx::start(&folder),
-            folder,
-            sutler: sutler.canonicalize().unwrap(),
-            rounds,
-        };
-        bench.sutler("keygen studio");
+        let studio = Studio::new(data.join("update"), sutler);
+        let bench = Self { nginx: Nginx::start(&studio.folder), studio, rounds };
         for version in ["old", "new"] {
             edits::copy(game, &bench.folder.join(version));
         }
-        edits::edit_supertux(&bench.folder.join("new"));
+        edits::edit_for_a_week(&bench.folder.join("new"));
         for version in ["old", "new"] {
             bench.sutler(&format!("build {version} -o site/cooked-{version}.pak --cache cache"));
             bench.sutler(&format!("pack {version} -o site/plain-{version}.pak"));
         }
         bench
-    }
-
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>, line: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(&self.folder).args(line.split(' '));
-        command.envs([("AWS_ACCESS_KEY_ID", "bench"), ("AWS_SECRET_ACCESS_KEY", "secret")]);
-        command.env("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:8333").env_remove("AWS_SESSION_TOKEN");
-        command
-    }
-
-    /// What it prints, and its milliseconds.
-    fn run(&self, program: impl AsRef<std::ffi::OsStr>, line: &str) -> (String, f64) {
-        let started = Instant::now();
-        let output = self.command(program, line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        (String::from_utf8_lossy(&output.stdout).into(), milliseconds(started))
-    }
-
-    fn sutler(&self, line: &str) -> (Value, f64) {
-        let (printed, time) = self.run(&self.sutler, &format!("{line} --json"));
-        (serde_json::from_str(printed.lines().last().unwrap()).unwrap(), time)
-    }
-
-    fn size(&self, file: &str) -> f64 {
-        fs::metadata(self.folder.join(file)).unwrap().len() as f64
-    }
-
-    fn remove(&self, name: &str) {
-        _ = fs::remove_dir_all(self.folder.join(name))
-            .or_else(|_| fs::remove_file(self.folder.join(name)));
     }
 
     /// The bytes that it writes are the kernel's count of all its calls to `write`.
@@ -140,19 +110,6 @@ impl Bench {
                 vec![figures([("kB served", self.size("patch") / 1e3), ("ms to publish", time)])],
             )
         })
-    }
-
-    /// The stored bytes of the contents that `new` has and `old` has not, under any name.
-    fn changed_bytes(&self, old: &str, new: &str) -> f64 {
-        self.sutler(&format!("pack {new} --base {old} -o changed.pak"));
-        let (listed, _) = self.run(&self.sutler, "ls changed.pak --json");
-        let paths = listed.lines().map(|line| {
-            serde_json::from_str::<Value>(line).unwrap()["path"].as_str().unwrap().to_owned()
-        });
-        assert_eq!(paths.filter(|path| path.contains("renamed-")).count(), 22);
-        let (packed, _) =
-            self.sutler(&format!("pack {new} --base {old} --exclude renamed-* -o changed.pak"));
-        packed["bytes"].as_f64().unwrap()
     }
 }
 

@@ -41,6 +41,14 @@ pub(crate) struct Pack {
     #[arg(long, value_name = "SOURCE")]
     base: Vec<PathBuf>,
 
+    /// Keep unchanged files where this earlier pack has them, so that Steam's updates are small
+    #[arg(long, value_name = "FILE")]
+    previous: Option<PathBuf>,
+
+    /// With --previous, leave the bytes of deleted and replaced files in the pack, for a still smaller update
+    #[arg(long, requires = "previous")]
+    keep_removed: bool,
+
     /// Leave these files out, such as '*.psd'
     #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
     exclude: Vec<String>,
@@ -89,6 +97,8 @@ impl Pack {
         if let Some(threads) = *threads {
             options = options.threads(threads.into());
         }
+        let previous =
+            self.previous.as_ref().map(|file| Store::open(file, &options)).transpose()?;
         let (settings, kinds) =
             (OnceLock::new(), Assets::builder().tree(Tree::new()).threads(0).build()?);
         let mut packer = Packer::new().options(options).compression(match self.compression {
@@ -99,10 +109,12 @@ impl Pack {
         packer = packer
             .reading(self.options()?)
             .force(self.force)
+            .keep_removed(self.keep_removed)
             .settings_file(vfs::Path::new(Settings::FILE)?)
             .source_parts(|file| source_parts(&kinds, file))
             .ship_where(|path| is_ruled(&settings, &source, path));
         packer = self.ship.iter().fold(packer, Packer::ship);
+        packer = previous.iter().fold(packer, Packer::previous);
         if let Some(base) = &base {
             packer = packer.base(base);
         }

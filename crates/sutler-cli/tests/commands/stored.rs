@@ -17,6 +17,10 @@ fn stored(name: &str) -> PathBuf {
 }
 
 fn copy() -> TempDir {
+    copy_of(&stored(""))
+}
+
+fn copy_of(folder: &Path) -> TempDir {
     fn copy_into(from: &Path, to: &Path) {
         fs::create_dir_all(to).unwrap();
         for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
@@ -25,7 +29,7 @@ fn copy() -> TempDir {
         }
     }
     let copy = tempfile::tempdir().unwrap();
-    copy_into(&stored(""), copy.path());
+    copy_into(folder, copy.path());
     copy
 }
 
@@ -148,6 +152,25 @@ fn the_install_opens_rolls_back_and_goes_forward_again() {
     fails(&copy, update, "release 2 requires \"cooked-1\"");
     done(&copy, &format!("{update} --supports cooked-1"));
     assert_eq!(note(), "second\n");
+}
+
+#[test]
+fn the_install_with_parts_opens_rolls_back_and_goes_forward_again() {
+    let copy = copy_of(&stored("../version-2-install"));
+    fs::copy(stored("test.pub"), copy.path().join("test.pub")).unwrap();
+    let assert_edition = |edition: u8| {
+        done(&copy, "verify install --trust test.pub");
+        let assets = Assets::open(copy.path().join("install")).unwrap();
+        let file = assets.tree().file("levels.dds").unwrap();
+        assert!(file.fields().unwrap()["sutler.parts"].contains('h'));
+        let levels = (0..6).flat_map(|level| vec![level; (4 * 64 * 64) >> (2 * level)]);
+        assert!(file.read().unwrap()[128..].iter().copied().eq(levels.chain([edition; 4])));
+    };
+    assert_edition(2);
+    done(&copy, "rollback install");
+    assert_edition(1);
+    done(&copy, "update install --from host --trust test.pub");
+    assert_edition(2);
 }
 
 #[test]

@@ -167,7 +167,7 @@ fn damage_to_what_a_cache_remembers_does_not_refuse_the_real_release() {
     let (studio, files) = (Studio::new(), game(2, 1000));
     studio.publish(&files);
     drop(open(&studio, 1 << 20));
-    let file = studio.path("cache").join("catalogue");
+    let file = studio.path("cache").join("sutler-stream-1/catalogue");
     let sound = fs::read(&file).unwrap();
     // The game, the channel, the release's number and its hash come first.
     for at in (0..160).step_by(2) {
