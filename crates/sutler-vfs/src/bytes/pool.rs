@@ -1,21 +1,13 @@
 //! Hands out the memory that files are read and decoded into.
 //!
-//! The first touch of a fresh 4 KiB page costs more than decoding into it. So on Linux, buffers
-//! share huge-page slabs, and freed ranges are used again. Elsewhere they come from the heap,
-//! and are used again while memory is retained.
+//! The first touch of a fresh 4 KiB page costs more than decoding into it. So buffers share slabs,
+//! whose freed ranges are used again, and whose fresh pages are huge or are mapped in batches.
 
 mod allocator;
 mod block;
-#[cfg(any(target_os = "linux", target_os = "android"))]
 mod pages;
-#[cfg(any(target_os = "linux", target_os = "android"))]
 mod ranges;
-#[cfg(any(target_os = "linux", target_os = "android"))]
 mod slabs;
-#[cfg(not(any(target_os = "linux", target_os = "android")))]
-#[path = "pool/no_slabs.rs"]
-mod slabs;
-mod spares;
 
 use std::sync::Arc;
 
@@ -52,10 +44,7 @@ impl Pool {
 
     /// A pool that refuses any buffer of more than `limit` bytes.
     pub fn with_limit(limit: u64) -> Self {
-        match slabs::Slabs::new() {
-            Some(slabs) => Self::of(Source::Slabs(slabs), limit),
-            None => Self::of(Source::Heap(spares::Spares::default()), limit),
-        }
+        Self::of(Source::Slabs(slabs::Slabs::default()), limit)
     }
 
     /// A pool that also refuses what `meter` does.
@@ -114,7 +103,7 @@ impl Pool {
     ///
     /// It allocates nothing. Several add up, and the pool keeps up to 16 MiB more than their sum.
     /// [Trimming](Self::trim) still gives the memory back, and a [metered](Self::metered) pool
-    /// keeps none.
+    /// keeps none. On the web, the heap keeps all freed memory anyway.
     pub fn retain(&self, bytes: u64) -> Retention {
         Retention::new(&self.allocator, bytes.try_into().unwrap_or(usize::MAX))
     }

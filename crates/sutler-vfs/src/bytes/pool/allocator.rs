@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Meter;
 use super::slabs::Slabs;
-use super::spares::Spares;
+use super::{Meter, pages};
 
 /// Freeing keeps this much more than is retained, as free ranges never fit the next buffers exactly.
 pub(super) const MARGIN: usize = 16 << 20;
@@ -19,8 +18,6 @@ pub(super) struct Allocator {
 
 pub(super) enum Source {
     Slabs(Slabs),
-    /// The heap, on systems that have no slabs.
-    Heap(Spares),
     /// The heap, so that the pool keeps nothing beyond what the meter counts.
     Metered(Arc<dyn Meter>),
 }
@@ -34,33 +31,27 @@ impl Allocator {
         self.retained.load(Relaxed)
     }
 
-    pub(super) fn trim(&self) {
+    pub(super) fn slabs(&self) -> Option<&Slabs> {
         match &self.source {
-            Source::Slabs(slabs) => slabs.trim(),
-            _ => self.trim_to(0),
+            Source::Slabs(slabs) if pages::IS_SUPPORTED => Some(slabs),
+            _ => None,
+        }
+    }
+
+    pub(super) fn trim(&self) {
+        if let Some(slabs) = self.slabs() {
+            slabs.trim();
         }
     }
 
     pub(super) fn trim_to(&self, kept: usize) {
-        match &self.source {
-            Source::Slabs(slabs) => slabs.trim_to(kept, self.retained()),
-            Source::Heap(spares) => spares.trim_to(kept),
-            Source::Metered(_) => {}
+        if let Some(slabs) = self.slabs() {
+            slabs.trim_to(kept, self.retained());
         }
-    }
-
-    /// Gives back what freeing would not have kept.
-    pub(super) fn trim_excess(&self) {
-        let keeps_nothing = self.retained() == 0 && matches!(self.source, Source::Heap(_));
-        self.trim_to(if keeps_nothing { 0 } else { self.retained() + MARGIN });
     }
 
     pub(super) fn slack(&self) -> usize {
-        match &self.source {
-            Source::Slabs(slabs) => slabs.slack(),
-            Source::Heap(spares) => spares.slack(),
-            Source::Metered(_) => 0,
-        }
+        self.slabs().map_or(0, Slabs::slack)
     }
 }
 
@@ -85,7 +76,7 @@ impl Retention {
 impl Drop for Retention {
     fn drop(&mut self) {
         self.allocator.retained.fetch_sub(self.bytes, Relaxed);
-        self.allocator.trim_excess();
+        self.allocator.trim_to(self.allocator.retained() + MARGIN);
     }
 }
 

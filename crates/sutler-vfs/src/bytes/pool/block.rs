@@ -5,8 +5,8 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::slabs::GRAIN;
-use super::{Allocator, Source, spares};
+use super::slabs::{GRAIN, Slabs};
+use super::{Allocator, Source};
 
 const ALIGN: usize = 16;
 /// Smaller blocks share a page with their neighbours on the heap just as well.
@@ -27,30 +27,24 @@ unsafe impl Sync for Block {}
 impl Block {
     /// A block of at least `len` bytes, or `None` when memory has run out.
     pub(super) fn new(allocator: &Arc<Allocator>, len: usize) -> Option<Self> {
-        let mut block = match &allocator.source {
-            Source::Slabs(slabs) if len >= SMALLEST_IN_A_SLAB => {
-                let capacity = len.next_multiple_of(GRAIN);
-                let Some(start) = slabs.take(capacity) else { return Self::on_heap(len) };
-                Self { start, capacity, allocator: None }
+        if let Source::Metered(meter) = &allocator.source {
+            let bytes = len.max(1) as u64;
+            if !meter.take(bytes) {
+                return None;
             }
-            Source::Heap(spares) if len >= spares::SMALLEST && allocator.retained() > 0 => {
-                spares.take(len).or_else(|| Self::on_heap(spares::size_class(len)))?
-            }
-            Source::Slabs(_) | Source::Heap(_) => return Self::on_heap(len),
-            Source::Metered(meter) => {
-                let bytes = len.max(1) as u64;
-                if !meter.take(bytes) {
-                    return None;
-                }
-                let Some(block) = Self::on_heap(len) else {
-                    meter.give_back(bytes);
-                    return None;
-                };
-                block
-            }
-        };
-        block.allocator = Some(allocator.clone());
-        Some(block)
+            let Some(mut block) = Self::on_heap(len) else {
+                meter.give_back(bytes);
+                return None;
+            };
+            block.allocator = Some(allocator.clone());
+            return Some(block);
+        }
+        let capacity = len.next_multiple_of(GRAIN);
+        let slabs = allocator.slabs().filter(|_| len >= SMALLEST_IN_A_SLAB);
+        match slabs.and_then(|slabs| slabs.take(capacity)) {
+            Some(start) => Some(Self { start, capacity, allocator: Some(allocator.clone()) }),
+            None => Self::on_heap(len),
+        }
     }
 
     fn on_heap(len: usize) -> Option<Self> {
@@ -62,6 +56,10 @@ impl Block {
 
     fn source(&self) -> Option<&Source> {
         self.allocator.as_ref().map(|allocator| &allocator.source)
+    }
+
+    fn slabs(&self) -> Option<&Slabs> {
+        self.allocator.as_ref()?.slabs()
     }
 
     fn retained(&self) -> usize {
@@ -85,16 +83,11 @@ impl Block {
 
     /// Gives back what lies past the first `len` bytes. The block may move.
     pub(crate) fn shrink(&mut self, len: usize) {
-        let capacity = match self.source() {
-            // Once it is free, it is to serve the same request again, or else another size class.
-            Some(Source::Heap(_)) if len > self.capacity / 4 * 3 => return,
-            Some(Source::Heap(_)) => spares::size_class(len.max(1)),
-            _ => len.max(1).next_multiple_of(GRAIN),
-        };
+        let capacity = len.max(1).next_multiple_of(GRAIN);
         if capacity >= self.capacity {
             return;
         }
-        if let Some(Source::Slabs(slabs)) = self.source() {
+        if let Some(slabs) = self.slabs() {
             let end = self.start.addr().get() + capacity;
             // SAFETY: this is the end of what the block took, and `&mut self` shows that none is lent.
             unsafe { slabs.give_back(end, self.capacity - capacity, self.retained()) };
@@ -117,18 +110,13 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         let Self { start, capacity, .. } = *self;
-        match self.allocator.as_deref().map(|allocator| (allocator, &allocator.source)) {
+        match self.slabs() {
             // SAFETY: the block took these bytes, and nothing refers to them any more.
-            Some((_, Source::Slabs(slabs))) => unsafe {
-                slabs.give_back(start.addr().get(), capacity, self.retained());
+            Some(slabs) => unsafe {
+                slabs.give_back(start.addr().get(), capacity, self.retained())
             },
-            Some((allocator, Source::Heap(spares))) => {
-                // The new block takes over the bytes. It is freed at once if nothing is retained.
-                spares.add(Self { start, capacity, allocator: None });
-                allocator.trim_excess();
-            }
             // SAFETY: the block was allocated with this layout, and nothing refers to it any more.
-            _ => unsafe { alloc::dealloc(start.as_ptr(), self.heap_layout()) },
+            None => unsafe { alloc::dealloc(start.as_ptr(), self.heap_layout()) },
         }
         self.report_freed(capacity);
     }

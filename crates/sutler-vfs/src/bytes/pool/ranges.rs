@@ -21,11 +21,8 @@ impl Ranges {
         if range.is_empty() {
             return range;
         }
-        if let Some((&start, &end)) = self.end_by_start.range(..range.start).next_back()
-            && end == range.start
-        {
-            self.remove(start..end);
-            range.start = start;
+        if let Some(before) = self.take_ending_at(range.start) {
+            range.start = before.start;
         }
         if let Some(&end) = self.end_by_start.get(&range.end) {
             self.remove(range.end..end);
@@ -51,6 +48,14 @@ impl Ranges {
         self.remove(start..start + length);
         self.add(cut..start + length);
         Some(start..cut)
+    }
+
+    /// Takes the range that ends there, if there is one.
+    pub(super) fn take_ending_at(&mut self, end: usize) -> Option<Range<usize>> {
+        let (&start, _) =
+            self.end_by_start.range(..end).next_back().filter(|(_, it)| **it == end)?;
+        self.remove(start..end);
+        Some(start..end)
     }
 
     /// The ranges, longest first.

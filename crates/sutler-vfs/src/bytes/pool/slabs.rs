@@ -1,7 +1,8 @@
 //! Carves blocks out of large mappings, best fit first.
 //!
-//! Every byte of a slab is in exactly one place: a block, the warm set (free, and likely backed by
-//! memory), the cold set (free whole pages that the kernel has back), or a discard in progress.
+//! Every byte of a slab is in exactly one place: a block, the warm set (free, committed, and likely
+//! backed by memory), the cold set (free whole pages that the system has back), or with a thread
+//! that is moving it between those sets, which it does without the lock.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use crate::parallel::lock;
 /// Blocks start and end on cache lines, so threads that fill neighbours do not contend.
 pub(super) const GRAIN: usize = 64;
 const SLAB: usize = 32 << 20;
-/// How much turns warm at a time, so that small blocks lie end to end across pages.
+/// How much turns warm at a time, so that small blocks lie end to end and share one prefault.
 const WARM_STEP: usize = 256 << 10;
 
 #[derive(Default)]
@@ -37,20 +38,16 @@ struct Free {
 }
 
 impl Slabs {
-    /// None on a system that has no slabs.
-    pub(super) fn new() -> Option<Self> {
-        Some(Self::default())
-    }
-
     /// The start of `len` free bytes, where `len` is a multiple of [`GRAIN`].
     pub(super) fn take(&self, len: usize) -> Option<NonNull<u8>> {
         let mut free = lock(&self.free);
-        let range = free.warm.take(len, len).or_else(|| {
-            free.warm_up(len)?;
-            free.warm.take(len, len)
-        })?;
+        let mut taken = free.warm.take(len, len);
+        if taken.is_none() {
+            free = self.warm_up(free, len)?;
+            taken = free.warm.take(len, len);
+        }
         self.slack.store(free.warm.total(), Relaxed);
-        pages::pointer(range.start)
+        NonNull::new(pages::pointer(taken?.start))
     }
 
     /// # Safety
@@ -64,6 +61,8 @@ impl Slabs {
 
     pub(super) fn trim(&self) {
         self.cool(lock(&self.free), 0..=0, pages::page_size());
+        let ends = lock(&self.free).take_cold_ends();
+        self.discard(ends);
     }
 
     pub(super) fn trim_to(&self, kept: usize, retained: usize) {
@@ -74,6 +73,30 @@ impl Slabs {
 
     pub(super) fn slack(&self) -> usize {
         self.slack.load(Relaxed)
+    }
+
+    /// Moves at least `len` adjoining bytes into the warm set, and releases the lock meanwhile.
+    ///
+    /// It keeps a whole cold range for that time. So threads that warm at once are in different
+    /// slabs, where they share no page table and no huge page, and each one's blocks lie end to end.
+    fn warm_up<'a>(
+        &'a self,
+        mut free: MutexGuard<'a, Free>,
+        len: usize,
+    ) -> Option<MutexGuard<'a, Free>> {
+        let least = len.next_multiple_of(pages::page_size());
+        let cold = free.cold.take(least, usize::MAX).or_else(|| free.add_slab(least))?;
+        drop(free);
+        let step = cold.start..cold.start + least.max(WARM_STEP).min(cold.len());
+        if !pages::commit(step.clone()) {
+            self.add_cold(cold);
+            return None;
+        }
+        prefault(step.clone());
+        let mut free = lock(&self.free);
+        free.cold.add(step.end..cold.end);
+        free.warm.add(step);
+        Some(free)
     }
 
     /// Discards warm ranges of at least `shortest` bytes, the longest first, until the size of the
@@ -93,28 +116,52 @@ impl Slabs {
         self.slack.store(free.warm.total(), Relaxed);
         // Discarding takes up to milliseconds, and other threads may be waiting for a block.
         drop(free);
-        for range in discarded {
+        self.discard(discarded);
+    }
+
+    /// Gives back free pages that have been taken out of both sets. Any that the system may have
+    /// unmapped by failing are never used again.
+    fn discard(&self, ranges: Vec<Range<usize>>) {
+        for range in ranges {
             // SAFETY: these pages were free, and are in neither set, so no one can take or unmap them.
-            unsafe { pages::discard(range.clone()) };
-            let emptied = lock(&self.free).add_cold(range);
-            drop(emptied);
+            if unsafe { pages::decommit(range.clone()) } {
+                self.add_cold(range);
+            }
+        }
+    }
+
+    fn add_cold(&self, range: Range<usize>) {
+        let emptied = lock(&self.free).add_cold(range);
+        drop(emptied);
+    }
+}
+
+/// Maps the first pages of a range, which costs less than a fault for each.
+///
+/// A damaged file can ask for gigabytes and never fill them, so this stops at what freeing may keep
+/// anyway. It goes in steps, because the game's own calls to map memory wait for each.
+fn prefault(range: Range<usize>) {
+    let end = range.start + range.len().min(MARGIN);
+    for start in (range.start..end).step_by(WARM_STEP) {
+        if !pages::prefault(start..end.min(start + WARM_STEP)) {
+            break;
         }
     }
 }
 
 impl Free {
-    /// Moves at least `len` adjoining bytes into the warm set.
-    fn warm_up(&mut self, len: usize) -> Option<()> {
-        let least = len.next_multiple_of(pages::page_size());
-        let most = least.max(WARM_STEP);
-        let range = self.cold.take(least, most).or_else(|| {
-            let mapping = Mapping::new(least.next_multiple_of(HUGE_PAGE).max(SLAB))?;
-            self.cold.add(mapping.usable());
-            self.mappings.insert(mapping.usable().start, mapping);
-            self.cold.take(least, most)
-        })?;
-        self.warm.add(range);
-        Some(())
+    /// Adds a slab of at least `len` bytes, and gives all of it to the caller.
+    fn add_slab(&mut self, len: usize) -> Option<Range<usize>> {
+        let mapping = Mapping::new(len.next_multiple_of(HUGE_PAGE).max(SLAB))?;
+        let usable = mapping.usable();
+        self.mappings.insert(usable.start, mapping);
+        Some(usable)
+    }
+
+    /// Takes the cold end of each slab, which is in memory as far as a huge page reaches into it.
+    fn take_cold_ends(&mut self) -> Vec<Range<usize>> {
+        let ends = self.mappings.values().map(|mapping| mapping.usable().end);
+        ends.filter_map(|end| self.cold.take_ending_at(end)).collect()
     }
 
     /// Takes whole pages off the end of a warm range, and leaves `least` bytes in the warm set.
@@ -151,35 +198,4 @@ fn whole_units(range: &Range<usize>, unit: usize) -> Option<Range<usize>> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn freeing_everything_in_any_order_unmaps_every_slab() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let slabs = Slabs::default();
-        let mut blocks = Vec::new();
-        for _ in 0..3000 {
-            let most = 2 << random.u32(5..17);
-            let len = GRAIN * random.usize(1..most);
-            blocks.push((slabs.take(len).unwrap().addr().get(), len));
-            if random.u8(..3) == 0 {
-                let (start, len) = blocks.swap_remove(random.usize(..blocks.len()));
-                // SAFETY: it was taken above, and is no longer listed.
-                unsafe { slabs.give_back(start, len, 0) };
-            }
-        }
-        assert!(lock(&slabs.free).mappings.len() > 1);
-        blocks.sort_unstable();
-        assert!(blocks.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "blocks overlap");
-
-        random.shuffle(&mut blocks);
-        for (start, len) in blocks {
-            // SAFETY: each was taken above, and is given back once.
-            unsafe { slabs.give_back(start, len, 0) };
-        }
-        slabs.trim();
-        let free = lock(&slabs.free);
-        assert_eq!((free.mappings.len(), free.warm.total(), free.cold.total()), (0, 0, 0));
-    }
-}
+mod tests;
