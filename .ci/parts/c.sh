@@ -68,7 +68,7 @@ step "The manual's code"
 } | cc -std=c99 "${warnings[@]}" -Wno-unused -fsyntax-only -Iinclude -xc -
 
 step "Linters"
-cc -std=c99 "${warnings[@]}" -fsyntax-only -Iinclude ../../bench/c/read.c
+cc -std=c99 "${warnings[@]}" -fsyntax-only -Iinclude ../../bench/c/calls.c
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c99 \
   --library=posix --library=sdl -Iinclude examples tests ../../bench/c
 step "Done"

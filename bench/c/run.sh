@@ -8,5 +8,5 @@ cargo build --release --target-dir "$target" -p sutler-c -p c-bench
 built=$target/release
 # The shared library, whose calls cost the more, under the name that a program looks for.
 ln -sf libsutler.so "$built/libsutler.so.0"
-cc -O2 -I../../engines/c/include read.c -L"$built" -Wl,-rpath,"$built" -lsutler -o "$built/c-read"
-exec "$built/c-bench" compare "$built/c-read"
+cc -O2 -I../../engines/c/include calls.c -L"$built" -Wl,-rpath,"$built" -lsutler -o "$built/c-calls"
+exec "$built/c-bench" compare "$built/c-calls"

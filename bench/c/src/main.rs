@@ -1,86 +1,69 @@
-//! Times a read of a loaded asset from Rust and, by running `read.c`, through the C API.
+//! Times calls from Rust and, by running `calls.c`, through the C API.
 
-use std::error::Error;
-use std::hint::black_box;
-use std::process::{Command, ExitCode};
-use std::time::Instant;
+mod calls;
+
+use std::path::Path;
 use std::{env, fs};
 
-use sutler::{Asset, Assets, Bytes};
+use calls::{STREAM_BYTES, names};
+use harness::race::{Entrant, race};
+use harness::report::{Targets, print_figures};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+const ROUNDS: usize = 9;
+const READS: [&str; 6] = ["bytes", "bytes, behind a call", "image", "sprite", "sound", "vertices"];
+const ASKING: [&str; 4] = ["first load", "load again", "request again", "update"];
+const OTHERS: [&str; 4] =
+    ["field of a map", "4 KiB of a stream", "report of a size", "streamed object"];
 
-// `read.c` has the same, and reads in the same order.
-const ASSETS: usize = 1000;
-const FILE_BYTES: usize = 100;
-const READS: usize = 1_000_000;
-const PASSES: usize = 3;
-
-const ROUNDS: usize = 15;
-const TARGET: f64 = 2.0;
-
-fn nanoseconds_in_rust(folder: &str) -> Result<f64> {
-    let assets = Assets::open(folder)?;
-    let held = (0..ASSETS).map(|number| assets.load(format!("{number}.bin")));
-    let held: Vec<Asset<Bytes>> = held.collect::<sutler::Result<_>>()?;
-    let mut state = 1u32;
-    let mut next = || {
-        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        (state >> 8) % ASSETS as u32
-    };
-    let order: Vec<_> = (0..READS).map(|_| next()).collect();
-    let pass = |_| {
-        let started = Instant::now();
-        let bytes: usize = order.iter().map(|&place| held[place as usize].read().len()).sum();
-        assert_eq!(black_box(bytes), READS * FILE_BYTES);
-        started.elapsed().as_secs_f64() * 1e9 / READS as f64
-    };
-    Ok((0..PASSES).map(pass).fold(f64::MAX, f64::min))
-}
-
-fn nanoseconds_in(command: &mut Command) -> Result<f64> {
-    let output = command.output()?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
-}
-
-fn median(mut figures: Vec<f64>) -> f64 {
-    figures.sort_by(f64::total_cmp);
-    figures[figures.len() / 2]
-}
-
-fn compare(c_program: &str) -> Result<ExitCode> {
-    let folder = tempfile::tempdir()?;
-    for number in 0..ASSETS {
-        fs::write(folder.path().join(format!("{number}.bin")), [0; FILE_BYTES])?;
-    }
-    let (mut rust, mut c) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        rust.push(nanoseconds_in(
-            Command::new(env::current_exe()?).arg("read").arg(folder.path()),
-        )?);
-        c.push(nanoseconds_in(Command::new(c_program).arg(folder.path()))?);
-    }
-    let (rust, c) = (median(rust), median(c));
-    let holds = c / rust <= TARGET;
-    println!("Reading one of {ASSETS} assets: {rust:.1} ns from Rust, {c:.1} ns through C");
-    println!(
-        "C ÷ Rust: {:.2}, at most {TARGET}: {}",
-        c / rust,
-        if holds { "holds" } else { "MISSED" }
-    );
-    Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn main() -> Result<ExitCode> {
-    match &env::args().skip(1).collect::<Vec<_>>()[..] {
-        [verb, c_program] if verb == "compare" => compare(c_program),
-        [verb, folder] if verb == "read" => {
-            println!("{}", nanoseconds_in_rust(folder)?);
-            Ok(ExitCode::SUCCESS)
+fn write_files(folder: &Path) {
+    let tga = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 0, 8, 0, 32, 0x28];
+    let wav = b"RIFF\x24\x01\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0\x44\xac\0\0\x88\x58\x01\0\x02\0\x10\0data\0\x01\0\0";
+    let files = [
+        ("bin", vec![0; 100]),
+        ("tga", [&tga[..], &[255; 256]].concat()),
+        ("wav", [&wav[..], &[1; 256]].concat()),
+        ("obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n".into()),
+    ];
+    for (extension, bytes) in files {
+        for name in names(extension) {
+            fs::write(folder.join(name), &bytes).unwrap();
         }
-        _ => Err("run this with `bench/run c`".into()),
+    }
+    let table: serde_json::Value = names("bin").into_iter().zip(0..).collect();
+    fs::write(folder.join("table.json"), table.to_string()).unwrap();
+    fs::write(folder.join("long.bin"), vec![1; STREAM_BYTES]).unwrap();
+}
+
+fn compare(c_program: &Path) -> bool {
+    let temporary = tempfile::tempdir().unwrap();
+    let (folder, own) = (temporary.path(), env::current_exe().unwrap());
+    write_files(folder);
+    let path = folder.to_str().unwrap();
+    let entrants = vec![
+        Entrant::new("Rust", folder, &own, &["measure", path], None),
+        Entrant::new("C", folder, c_program, &[path], None),
+    ];
+    let results = race(entrants, ROUNDS);
+    print_figures("Reading one of 1,000 assets, ns", &results, &READS);
+    print_figures("Asking for one, ns", &results, &ASKING);
+    print_figures("Other calls, ns", &results, &OTHERS);
+    let mut targets = Targets::default();
+    for read in ["bytes", "image", "sprite", "sound"] {
+        // A virtual processor halves its speed for seconds at a time, so the best rounds count.
+        let ratio = results.sorted("C", read)[0] / results.sorted("Rust", read)[0];
+        targets.at_most(&format!("C ÷ inlined Rust: {read}"), ratio, 1.5);
+    }
+    targets.print()
+}
+
+fn main() {
+    match &env::args().skip(1).collect::<Vec<_>>()[..] {
+        [verb, c_program] if verb == "compare" => {
+            std::process::exit((!compare(c_program.as_ref())).into())
+        }
+        [verb, folder] if verb == "measure" => {
+            println!("{}", serde_json::json!(calls::measure(folder)));
+        }
+        _ => panic!("run this with `bench/run c`"),
     }
 }

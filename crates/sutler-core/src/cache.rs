@@ -11,6 +11,7 @@ pub(crate) mod fixture;
 mod key;
 mod raw;
 mod record;
+pub(crate) mod revision_stamp;
 mod shards;
 mod slot;
 mod status;

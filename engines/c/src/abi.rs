@@ -21,6 +21,8 @@ use crate::handle::Handle;
 pub(crate) trait Struct: Copy + Default {
     /// Its size in the first header that had it.
     const FIRST_SIZE: usize = size_of::<Self>();
+    /// Its size without any padding.
+    const FIELD_BYTES: usize;
 }
 
 /// `grown from` names the first field that a later version added.
@@ -35,6 +37,7 @@ macro_rules! structs {
 
             impl Struct for $name {
                 $(const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);)?
+                const FIELD_BYTES: usize = 0 $(+ size_of::<$type>())*;
             }
         )*
 

@@ -68,6 +68,11 @@ impl<T: Copy + Default> Out<T> {
         Ok(self)
     }
 
+    #[inline]
+    pub(crate) fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
     /// Does nothing if it is null.
     #[inline]
     pub(crate) fn set(&self, value: T) {
@@ -115,6 +120,12 @@ impl<T: Struct> Versioned<T> {
         Ok(value)
     }
 
+    /// The same pointer, if it is not null and the caller's struct is this version's.
+    #[inline]
+    pub(crate) fn if_same_version(&self, size: &SizeOf<T>) -> Option<Out<T>> {
+        (!self.0.is_null() && size.0 == size_of::<T>()).then_some(Out(self.0))
+    }
+
     /// Fields that this version lacks are zero, as all are if `make` fails.
     #[inline]
     pub(crate) fn fill(self, size: SizeOf<T>, make: impl FnOnce() -> Result<T>) -> Result<()> {
@@ -130,7 +141,9 @@ impl<T: Struct> Versioned<T> {
                 theirs.copy_from((&raw const value).cast(), size);
             } else {
                 self.0.write_unaligned(value);
-                theirs.add(size_of::<T>()).write_bytes(0, size - size_of::<T>());
+                if size > size_of::<T>() {
+                    theirs.add(size_of::<T>()).write_bytes(0, size - size_of::<T>());
+                }
             }
         }
         made.map(drop)

@@ -6,7 +6,7 @@ use crate::abi::Info;
 use crate::abi::numbers::*;
 use crate::arguments::{Out, SizeOf, Text, Versioned};
 use crate::entry::AssetEntry;
-use crate::error::{CallError, Result, call};
+use crate::error::{Result, call};
 use crate::handle::Handle;
 use crate::kinds;
 use crate::manager::ManagerHandle;
@@ -125,12 +125,5 @@ extern "C" fn sutler_asset_snapshot(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_release(asset: Handle<AssetEntry>) -> i32 {
-    call(|| {
-        if asset.with(|entry| entry.is_borrowed)? {
-            return Err(CallError::argument(
-                "the handle is borrowed; sutler_asset_clone gives one to keep",
-            ));
-        }
-        asset.take().map(drop)
-    })
+    call(|| asset.release())
 }

@@ -6,6 +6,7 @@
 pub(crate) mod engine;
 mod scene;
 mod streamed;
+mod streamed_assets;
 mod texture;
 
 use std::cell::RefCell;
@@ -20,6 +21,7 @@ use crate::error::{CallError, Result, call};
 use crate::handle::{Handle, handle_target};
 use crate::manager::ManagerHandle;
 use engine::Engine;
+use streamed_assets::StreamedAssets;
 
 type Device = sutler::Device<Engine>;
 
@@ -28,7 +30,12 @@ pub(crate) struct DeviceEntry;
 type DeviceHandle = Handle<DeviceEntry>;
 handle_target!(DeviceEntry, Device);
 
-type Devices = Vec<(DeviceHandle, Rc<RefCell<Device>>)>;
+struct LocalDevice {
+    device: Device,
+    streamed: StreamedAssets,
+}
+
+type Devices = Vec<(DeviceHandle, Rc<RefCell<LocalDevice>>)>;
 
 thread_local! {
     /// Never dropped: by the end of a thread or a program, its engine may be gone.
@@ -38,6 +45,10 @@ thread_local! {
 
 impl DeviceHandle {
     fn borrowed<R>(self, work: impl FnOnce(&mut Device) -> R) -> Result<R> {
+        self.local(|local| work(&mut local.device))
+    }
+
+    fn local<R>(self, work: impl FnOnce(&mut LocalDevice) -> R) -> Result<R> {
         let find =
             |devices: &Devices| Some(devices.iter().find(|(own, _)| *own == self)?.1.clone());
         let Some(device) = DEVICES.with(|devices| find(&devices.borrow())) else {
@@ -45,8 +56,9 @@ impl DeviceHandle {
             return Err(CallError::argument("the device belongs to another thread"));
         };
         let is_busy = |_| CallError::argument("a device cannot be called from inside its own call");
-        let mut device = device.try_borrow_mut().map_err(is_busy)?;
-        Ok(work(&mut device))
+        let mut local = device.try_borrow_mut().map_err(is_busy)?;
+        local.streamed.remove_released();
+        Ok(work(&mut local))
     }
 }
 
@@ -61,7 +73,8 @@ extern "C" fn sutler_device_create(
         let (out, manager) = (out.required("device")?, manager.get()?);
         let device = Device::new(manager.assets()?, Engine::new(engine.read(size)?)?);
         let handle = Handle::new(DeviceEntry)?;
-        DEVICES.with(|devices| devices.borrow_mut().push((handle, Rc::new(device.into()))));
+        let local = LocalDevice { device, streamed: StreamedAssets::default() };
+        DEVICES.with(|devices| devices.borrow_mut().push((handle, Rc::new(local.into()))));
         out.set(handle);
         Ok(())
     })

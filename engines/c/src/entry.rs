@@ -7,9 +7,12 @@ use std::sync::{Arc, Mutex};
 
 use sutler::{AnyValue, Asset, AssetId, Info, Kind, Texture};
 
-use crate::abi::numbers::WRONG_KIND;
-use crate::error::{CallError, Result};
+use crate::abi::Struct;
+use crate::abi::numbers::{OK, WRONG_KIND};
+use crate::arguments::{SizeOf, Versioned};
+use crate::error::{CallError, Result, call_cold};
 use crate::handle::{Handle, handle_target};
+use crate::memo::{self, Memoised};
 use crate::reading::{Uploads, ValueTree};
 use crate::source::Source;
 
@@ -19,7 +22,7 @@ pub(crate) struct AssetEntry {
     /// Shared, so that a call can wait on it without the handle's lock.
     source: Arc<Source>,
     pub(crate) uploads: Option<Arc<Mutex<Uploads>>>,
-    pub(crate) is_borrowed: bool,
+    is_borrowed: bool,
 }
 
 handle_target!(AssetEntry, Asset);
@@ -30,8 +33,6 @@ pub(crate) struct View {
     pub(crate) revision: u32,
     /// Gives the latest revision; a snapshot has none. Asking the source would double a read's cost.
     info: Option<Info>,
-    /// The address and length of a value that is one run of bytes, once it has been read as that.
-    pub(crate) bytes: Option<(usize, usize)>,
     derived: Option<Box<Derived>>,
 }
 
@@ -84,13 +85,7 @@ impl AssetEntry {
             return Err(self.wrong_kind(kinds));
         }
         let (revision, value) = self.source.value()?;
-        Ok(self.view.replace(View {
-            value,
-            revision,
-            info: self.source.info(),
-            bytes: None,
-            derived: None,
-        }))
+        Ok(self.view.replace(View { value, revision, info: self.source.info(), derived: None }))
     }
 
     #[cold]
@@ -133,6 +128,53 @@ impl Handle<AssetEntry> {
         })?
     }
 
+    /// As [`read`](Self::read), and leaves the result for [`memo::recall`].
+    pub(crate) fn read_and_remember<R: Memoised>(
+        self,
+        kinds: &[&str],
+        mut look: impl FnMut(&mut View) -> Option<Result<R>>,
+    ) -> Result<R> {
+        let stamp = Info::revision_stamp();
+        self.read(kinds, |view| {
+            let result = look(view)?;
+            if let (Ok(result), Some(stamp)) = (&result, stamp) {
+                memo::remember(self, stamp, *result);
+            }
+            Some(result)
+        })?
+    }
+
+    /// The whole of an exported function that fills a struct from the value alone.
+    #[inline(always)]
+    pub(crate) fn fill_memoised<R: Memoised + Struct>(
+        self,
+        kinds: &[&str],
+        out: Versioned<R>,
+        size: SizeOf<R>,
+        look: impl FnMut(&mut View) -> Option<Result<R>>,
+    ) -> i32 {
+        if let Some(out) = out.if_same_version(&size)
+            && let Some(result) = memo::recall(self)
+        {
+            out.set(result);
+            return OK;
+        }
+        call_cold(move || out.fill(size, || self.read_and_remember(kinds, look)))
+    }
+
+    /// Makes the handle stale, unless it is borrowed.
+    pub(crate) fn release(self) -> Result<()> {
+        let entry = self.take_after(|entry| {
+            if entry.is_borrowed {
+                let remedy = "the handle is borrowed; sutler_asset_clone gives one to keep";
+                return Err(CallError::argument(remedy));
+            }
+            memo::forget(self);
+            Ok(())
+        });
+        entry.map(drop)
+    }
+
     /// The present value, for work that is too slow to do under the lock.
     pub(crate) fn share<T: Kind>(self) -> Result<Arc<T>> {
         self.read(&[T::NAME], |view| view.value.clone().downcast().ok())
@@ -154,6 +196,9 @@ impl BorrowedHandle {
 
 impl Drop for BorrowedHandle {
     fn drop(&mut self) {
-        _ = self.0.take();
+        _ = self.0.take_after(|_| {
+            memo::forget(self.0);
+            Ok(())
+        });
     }
 }

@@ -140,6 +140,13 @@ pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> i32 {
         .unwrap_or_else(|panic| CallError::panicked(&*panic).report())
 }
 
+/// As [`call`], out of line, so that a fast path before it has no registers to save.
+#[cold]
+#[inline(never)]
+pub(crate) fn call_cold(body: impl FnOnce() -> Result<()>) -> i32 {
+    call(body)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn sutler_error_message() -> *const c_char {
     let last =

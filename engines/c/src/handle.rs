@@ -5,11 +5,9 @@
 //! that are held together are an asset's and then that of a handle which it is making to lend.
 
 use std::marker::PhantomData;
-use std::sync::Mutex;
 
 use spin::Yield;
 use spin::mutex::SpinMutex;
-use sutler::vfs::parallel::lock;
 
 use crate::abi::numbers::{BAD_HANDLE, TOO_LARGE};
 use crate::error::{CallError, Result};
@@ -73,7 +71,7 @@ pub(crate) struct Table<T> {
     /// A spin lock costs one atomic write where a mutex costs two, which is most of a read.
     slots: boxcar::Vec<SpinMutex<Slot<T>, Yield>>,
     /// The next id of each empty slot.
-    free: Mutex<Vec<u64>>,
+    free: SpinMutex<Vec<u64>, Yield>,
 }
 
 struct Slot<T> {
@@ -83,7 +81,7 @@ struct Slot<T> {
 
 impl<T> Table<T> {
     pub(crate) const fn new() -> Self {
-        Self { slots: boxcar::Vec::new(), free: Mutex::new(Vec::new()) }
+        Self { slots: boxcar::Vec::new(), free: SpinMutex::new(Vec::new()) }
     }
 }
 
@@ -96,7 +94,7 @@ pub(crate) struct Handle<T> {
 impl<T: HandleTarget> Handle<T> {
     pub(crate) fn new(value: T) -> Result<Self> {
         let table = T::table();
-        let reused = lock(&table.free).pop();
+        let reused = table.free.lock().pop();
         let id = match reused {
             Some(id) => id,
             None if table.slots.count() as u64 >= MAX_SLOTS / 2 => {
@@ -107,8 +105,20 @@ impl<T: HandleTarget> Handle<T> {
                 T::TAG.first_id() + index as u64
             }
         };
-        *table.slots[(id % MAX_SLOTS) as usize].lock() = Slot { id, value: Some(value) };
-        Ok(Self { id, to: PhantomData })
+        let handle = Self { id, to: PhantomData };
+        *table.slots[handle.index()].lock() = Slot { id, value: Some(value) };
+        Ok(handle)
+    }
+
+    #[inline]
+    pub(crate) fn id(self) -> u64 {
+        self.id
+    }
+
+    /// Of its slot, if it is live. No two live handles of a type have the same.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        (self.id % MAX_SLOTS) as usize
     }
 
     /// Runs `work` under the slot's lock.
@@ -126,11 +136,19 @@ impl<T: HandleTarget> Handle<T> {
 
     /// Makes the handle stale, and gives its value to be dropped.
     pub(crate) fn take(self) -> Result<T> {
-        let value = self.with_slot(Option::take)?;
+        self.take_after(|_| Ok(()))
+    }
+
+    /// As [`take`](Self::take), unless `prepare` fails. That runs under the same hold of the lock.
+    pub(crate) fn take_after(self, prepare: impl FnOnce(&T) -> Result<()>) -> Result<T> {
+        let value = self.with_slot(|value| match prepare(value.as_ref()?) {
+            Ok(()) => value.take().map(Ok),
+            Err(error) => Some(Err(error)),
+        })??;
         let next = self.id + MAX_SLOTS;
         // A slot that has run out of generations is not used again.
         if next >> TAG_SHIFT == T::TAG as u64 {
-            lock(&T::table().free).push(next);
+            T::table().free.lock().push(next);
         }
         Ok(value)
     }
@@ -148,7 +166,7 @@ impl<T: HandleTarget> Handle<T> {
 
     #[inline]
     fn try_with_slot<R>(self, work: impl FnOnce(&mut Option<T>) -> Option<R>) -> Option<R> {
-        let mut slot = T::table().slots.get((self.id % MAX_SLOTS) as usize)?.lock();
+        let mut slot = T::table().slots.get(self.index())?.lock();
         if slot.id == self.id { work(&mut slot.value) } else { None }
     }
 }

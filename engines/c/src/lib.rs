@@ -1,8 +1,8 @@
 //! Sutler's C API. `include/sutler.h` is its reference, and states what a caller must uphold.
 //!
 //! `abi` mirrors the header's types, `arguments` is where C's pointers are trusted, `handle` checks
-//! handles, and `error` turns errors and panics into results. The other modules are the header's
-//! sections.
+//! handles, `memo` spares a repeated read its handle's lock, and `error` turns errors and panics
+//! into results. The other modules are the header's sections.
 
 // To export a symbol is unsafe in itself. Each name starts with `sutler_`, so none clashes.
 #![allow(unsafe_code)]
@@ -23,6 +23,7 @@ mod kinds;
 mod loader;
 mod logging;
 mod manager;
+mod memo;
 mod mount;
 mod reading;
 mod source;

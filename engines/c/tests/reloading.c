@@ -1,4 +1,6 @@
 /* Reloads, their events, and how long borrowed data lasts. */
+#include <pthread.h>
+
 #include "rig.h"
 
 struct heard {
@@ -95,9 +97,71 @@ static void mounting_reloads_what_it_hides(void) {
     OK(sutler_destroy(manager));
 }
 
+static void a_repeated_read_follows_each_reload_and_ends_with_its_handle(void) {
+    sutler_manager manager = started();
+    sutler_asset asset, next;
+    sutler_image image;
+    sutler_audio audio;
+    put_image("assets/a.tga", 2, 2, 0, 0);
+    asset = load(manager, "bitmap", "a.tga");
+    for (uint8_t side = 3; side < 6; side++) {
+        put_image("assets/a.tga", side, side, side, side);
+        OK(sutler_reload_changed(manager));
+        CHECK(color_of(asset) == side && color_of(asset) == side);
+    }
+    FAILS(sutler_read_audio(asset, &audio, sizeof audio), SUTLER_ERROR_WRONG_KIND, "bitmap");
+    FAILS(sutler_read_image(asset, 0, 1, &image, sizeof image), SUTLER_ERROR_NOT_FOUND, "layer 1");
+    OK(sutler_asset_release(asset));
+    FAILS(sutler_read_image(asset, 0, 0, &image, sizeof image), SUTLER_ERROR_BAD_HANDLE, "stale");
+
+    /* This takes over the slot. */
+    put_image("assets/b.tga", 2, 2, 0x777777, 0);
+    next = load(manager, "bitmap", "b.tga");
+    CHECK(color_of(next) == 0x777777);
+    FAILS(sutler_read_image(asset, 0, 0, &image, sizeof image), SUTLER_ERROR_BAD_HANDLE, "stale");
+    OK(sutler_asset_release(next));
+    OK(sutler_destroy(manager));
+}
+
+enum { RELOADS = 100 };
+
+/* Each revision has other sides, so a read that mixed two would show. */
+static void *read_until_the_last_revision(void *shared) {
+    sutler_asset asset = *(sutler_asset *)shared;
+    sutler_image image = {0};
+    while (image.width <= RELOADS) {
+        uint32_t known = info_of(asset).revision;
+        for (int again = 0; again < 20; again++) {
+            OK(sutler_read_image(asset, 0, 0, &image, sizeof image));
+            CHECK(image.revision >= known && image.width > image.revision);
+            CHECK(image.height == image.width && image.bytes == 4u * image.width * image.width);
+        }
+    }
+    return NULL;
+}
+
+static void reads_that_race_with_reloads_are_whole_and_never_behind(void) {
+    sutler_manager manager = started();
+    sutler_asset asset;
+    pthread_t threads[2];
+    put_image("assets/a.tga", 1, 1, 0, 0);
+    asset = load(manager, "bitmap", "a.tga");
+    for (int n = 0; n < 2; n++)
+        CHECK(pthread_create(&threads[n], NULL, read_until_the_last_revision, &asset) == 0);
+    for (uint8_t side = 2; side <= RELOADS + 1; side++) {
+        put_image("assets/a.tga", side, side, 0, 0);
+        OK(sutler_reload_changed(manager));
+    }
+    for (int n = 0; n < 2; n++) CHECK(pthread_join(threads[n], NULL) == 0);
+    OK(sutler_asset_release(asset));
+    OK(sutler_destroy(manager));
+}
+
 int main(void) {
     RUN(a_saved_file_is_told_of_and_a_broken_one_keeps_its_value);
     RUN(borrowed_data_outlasts_a_reload_until_its_own_handle_is_read);
+    RUN(a_repeated_read_follows_each_reload_and_ends_with_its_handle);
+    RUN(reads_that_race_with_reloads_are_whole_and_never_behind);
     RUN(mounting_reloads_what_it_hides);
     return 0;
 }

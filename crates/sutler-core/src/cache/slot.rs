@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{self, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use super::key::{AnyKey, KindVtable, StableHash};
 use super::raw::sync::{Mutex, MutexGuard, unpoisoned};
 use super::raw::{AnyCell, Cell, Counted, Flag, Handle, Release, Retired, State};
 use super::record::Record;
+use super::revision_stamp;
 use super::status::Status;
 use super::table::Cache;
 
@@ -238,7 +239,7 @@ impl<C: AnyCell + ?Sized> Slot<C> {
         self.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
         let value = self.cell.replace(value.map(|value| value.data));
         if is_revised {
-            self.revision.fetch_add(1, Ordering::Release);
+            revision_stamp::advance(&self.revision);
         }
         Contents { value, address, bytes, record: std::mem::replace(&mut *stored, record) }
     }

@@ -55,6 +55,14 @@ impl Info {
         self.0.revision.load(Acquire)
     }
 
+    /// For the C API: while this gives the same number, no asset has a new revision. It is `None`
+    /// during a change, and never `u64::MAX`. It misses what another copy of this crate updates.
+    #[doc(hidden)]
+    #[inline]
+    pub fn revision_stamp() -> Option<u64> {
+        crate::cache::revision_stamp::current()
+    }
+
     /// Its value, if it is loaded. This does not count as a use of it.
     pub fn snapshot(&self) -> Option<AnyValue> {
         Some(self.0.value()?.data)

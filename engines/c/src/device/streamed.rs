@@ -1,32 +1,54 @@
 //! The handles on what a device streams.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use sutler::{Kind, Residency, Scene, Streamed, Texture};
 
-use super::{Device, DeviceHandle};
+use super::streamed_assets::Released;
+use super::{DEVICES, Device, DeviceHandle, LocalDevice};
 use crate::abi::{self, numbers::*};
 use crate::arguments::{Array, Count, Out, SizeOf, Text, Versioned};
 use crate::error::{CallError, Result, call, code_of};
-use crate::handle::{Handle, handle_target};
+use crate::handle::{Handle, Tag, handle_target};
 
-#[derive(Clone)]
+/// The asset itself is with its device.
 pub(crate) struct StreamedEntry {
     device: DeviceHandle,
-    asset: AnyStreamed,
+    released: Arc<Released>,
 }
 
-type StreamedHandle = Handle<StreamedEntry>;
+pub(super) type StreamedHandle = Handle<StreamedEntry>;
 handle_target!(StreamedEntry, Streamed);
 
 impl StreamedHandle {
-    fn on_device<R>(self, work: impl FnOnce(&AnyStreamed, &Device) -> R) -> Result<R> {
-        let entry = self.get()?;
-        entry.device.borrowed(|device| work(&entry.asset, device))
+    /// `work` runs while this thread's list of devices is borrowed, so it must not call the engine.
+    #[inline]
+    fn on_device<R>(self, work: impl Fn(&AnyStreamed, &Device) -> R) -> Result<R> {
+        let try_on = |local: &RefCell<LocalDevice>| {
+            let mut local = local.try_borrow_mut().ok()?;
+            local.streamed.remove_released();
+            Some(work(local.streamed.get(self)?, &local.device))
+        };
+        let done = DEVICES.with(|devices| devices.borrow().iter().find_map(|(_, it)| try_on(it)));
+        done.ok_or_else(|| self.why_unreachable())
+    }
+
+    #[cold]
+    fn why_unreachable(self) -> CallError {
+        let reached = self.with(|entry| entry.device).and_then(|device| device.borrowed(|_| ()));
+        reached.err().unwrap_or_else(|| Tag::Streamed.reject(self.id()))
+    }
+
+    #[cold]
+    fn why_not_on_this_device(self) -> CallError {
+        let foreign = || CallError::new(BAD_HANDLE, "another device streams that asset");
+        self.with(|_| ()).err().unwrap_or_else(foreign)
     }
 }
 
 /// Its methods take the device that it came from.
-#[derive(Clone)]
-enum AnyStreamed {
+pub(super) enum AnyStreamed {
     Texture(Streamed<Texture>),
     Scene(Streamed<Scene>),
 }
@@ -86,9 +108,14 @@ extern "C" fn sutler_device_stream(
     call(|| {
         let out = out.required("streamed")?;
         let (kind, descriptor) = (kind.required("kind")?, descriptor.required("descriptor")?);
-        let asset = device.borrowed(|device| AnyStreamed::new(device, kind, descriptor))??;
-        out.set(Handle::new(StreamedEntry { device, asset })?);
-        Ok(())
+        device.local(|local| {
+            let asset = AnyStreamed::new(&local.device, kind, descriptor)?;
+            let released = local.streamed.released.clone();
+            let handle = Handle::new(StreamedEntry { device, released })?;
+            local.streamed.insert(handle, asset);
+            out.set(handle);
+            Ok(())
+        })?
     })
 }
 
@@ -99,23 +126,15 @@ extern "C" fn sutler_device_want(
     pixels: Array<f32>,
     count: Count<StreamedHandle>,
 ) -> i32 {
-    let want = |device: &Device, streamed: StreamedHandle, pixels| {
-        streamed.with(|entry| {
-            if entry.device != handle {
-                return Err(CallError::new(BAD_HANDLE, "another device streams that asset"));
-            }
-            entry.asset.want(device, pixels);
-            Ok(())
-        })?
-    };
     call(|| {
         let streamed = streamed.items(count, "streamed")?;
         let pixels = pixels.items(Count::trusted(streamed.len()), "pixels")?;
-        handle.borrowed(|device| {
+        handle.local(|local| {
             let mut outcome = Ok(());
             for (&streamed, &pixels) in streamed.iter().zip(pixels) {
-                if let Err(error) = want(device, streamed, pixels) {
-                    outcome = outcome.and(Err(error));
+                match local.streamed.get(streamed) {
+                    Some(asset) => asset.want(&local.device, pixels),
+                    None => outcome = outcome.and(Err(streamed.why_not_on_this_device())),
                 }
             }
             outcome
@@ -162,5 +181,9 @@ extern "C" fn sutler_streamed_pin(streamed: StreamedHandle, level: u32) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_streamed_release(streamed: StreamedHandle) -> i32 {
-    call(|| streamed.take().map(drop))
+    let tell_device = |entry: &StreamedEntry| {
+        entry.released.add(streamed);
+        Ok(())
+    };
+    call(|| streamed.take_after(tell_device).map(drop))
 }

@@ -7,10 +7,9 @@ use sutler::{Kind, Music, Sound};
 use crate::abi::Audio;
 use crate::arguments::{SizeOf, Versioned};
 use crate::entry::{AssetEntry, View};
-use crate::error::call;
 use crate::handle::Handle;
 
-fn describe(view: &mut View) -> Option<Audio> {
+fn describe(view: &View) -> Option<Audio> {
     let (samples, frames, points, sample_rate, channels) = match view.of::<Sound>() {
         Some(it) => {
             (it.samples().as_ptr(), it.frames(), it.loop_points(), it.sample_rate(), it.channels())
@@ -39,5 +38,5 @@ extern "C" fn sutler_read_audio(
     audio: Versioned<Audio>,
     size: SizeOf<Audio>,
 ) -> i32 {
-    call(|| audio.fill(size, || asset.read(&[Sound::NAME, Music::NAME], describe)))
+    asset.fill_memoised(&[Sound::NAME, Music::NAME], audio, size, |view| describe(view).map(Ok))
 }

@@ -4,27 +4,21 @@ use std::ffi::c_void;
 
 use sutler::{Bytes, Kind, Shader};
 
-use crate::abi::numbers::WRONG_KIND;
+use crate::abi::numbers::{OK, WRONG_KIND};
 use crate::arguments::{Out, Text};
 use crate::entry::{AssetEntry, View};
-use crate::error::{CallError, call};
+use crate::error::{CallError, call, call_cold};
 use crate::handle::Handle;
 use crate::loader::Custom;
+use crate::memo::{self, Span};
 
-fn span<T>(items: &[T]) -> (usize, usize) {
-    (items.as_ptr().expose_provenance(), size_of_val(items))
+const KINDS: &[&str] = &[Bytes::NAME, sutler::Text::NAME, Shader::NAME];
+
+fn span<T>(items: &[T]) -> Span {
+    [items.as_ptr().expose_provenance(), size_of_val(items)]
 }
 
-#[inline]
-fn content(view: &mut View) -> Option<(usize, usize)> {
-    if view.bytes.is_none() {
-        view.bytes = find_content(view);
-    }
-    view.bytes
-}
-
-#[cold]
-fn find_content(view: &View) -> Option<(usize, usize)> {
+fn content(view: &View) -> Option<Span> {
     if let Some(bytes) = view.of::<Bytes>() {
         return Some(span(bytes));
     }
@@ -41,9 +35,17 @@ extern "C" fn sutler_read_bytes(
     data: Out<*const c_void>,
     count: Out<usize>,
 ) -> i32 {
-    call(|| {
+    if !data.is_null()
+        && !count.is_null()
+        && let Some([start, len]) = memo::recall::<Span>(asset)
+    {
+        data.set(std::ptr::with_exposed_provenance(start));
+        count.set(len);
+        return OK;
+    }
+    call_cold(move || {
         let (data, count) = (data.required("data")?, count.required("count")?);
-        let (start, len) = asset.read(&[Bytes::NAME, sutler::Text::NAME, Shader::NAME], content)?;
+        let [start, len] = asset.read_and_remember(KINDS, |view| content(view).map(Ok))?;
         data.set(std::ptr::with_exposed_provenance(start));
         count.set(len);
         Ok(())

@@ -8,8 +8,8 @@ use crate::abi::Image;
 use crate::abi::numbers::*;
 use crate::abi::pixels::{FALLBACKS, FAMILIES, FORMATS, ROLES, SAMPLINGS};
 use crate::arguments::{Count, OutArray, SizeOf, Versioned};
-use crate::entry::AssetEntry;
-use crate::error::{CallError, Result, call};
+use crate::entry::{AssetEntry, View};
+use crate::error::{CallError, Result, call, call_cold};
 use crate::handle::Handle;
 use crate::manager::ManagerHandle;
 
@@ -116,6 +116,10 @@ fn unlocked<R>(
     work(Parts::of(&value, level, layer).expect("it was an image just now")?, revision)
 }
 
+fn describe(view: &View, level: u32, layer: u32) -> Option<Result<Image>> {
+    Some(Parts::of(&view.value, level, layer)?.map(|parts| parts.describe(view.revision)))
+}
+
 fn flags_of(texture: &Texture) -> u32 {
     flag(texture.color_space() == ColorSpace::Srgb, IMAGE_SRGB)
         | flag(texture.filter() == Filter::Pixel, IMAGE_PIXEL_FILTER)
@@ -135,12 +139,11 @@ extern "C" fn sutler_read_image(
     image: Versioned<Image>,
     size: SizeOf<Image>,
 ) -> i32 {
-    call(|| {
-        image.fill(size, || {
-            asset.read(KINDS, |view| {
-                Some(Parts::of(&view.value, level, layer)?.map(|it| it.describe(view.revision)))
-            })?
-        })
+    if (level, layer) == (0, 0) {
+        return asset.fill_memoised(KINDS, image, size, |view| describe(view, 0, 0));
+    }
+    call_cold(move || {
+        image.fill(size, || asset.read(KINDS, |view| describe(view, level, layer))?)
     })
 }
 

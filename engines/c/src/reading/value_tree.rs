@@ -9,7 +9,7 @@ use crate::abi::{self, numbers::*};
 use crate::error::{CallError, Result};
 
 pub(crate) struct ValueTree {
-    /// Breadth first, so that each node's children lie together.
+    /// Breadth first, so that each node's children lie together. A map's are in order of name.
     nodes: Vec<Node>,
     /// Each node's number, apart, so that a list's are an array.
     numbers: Vec<f64>,
@@ -35,7 +35,11 @@ impl ValueTree {
             let next_index = |waiting: &VecDeque<_>| value_tree.nodes.len() + 1 + waiting.len();
             let first_child = next_index(&waiting);
             waiting.extend(value.as_array().into_iter().flatten().map(|item| ("", item)));
-            waiting.extend(value.as_object().into_iter().flatten().map(|(name, it)| (&**name, it)));
+            let fields = value.as_object().into_iter().flatten();
+            let mut fields = Vec::from_iter(fields.map(|(name, it)| (&**name, it)));
+            // They are not in order if any crate of the program has asked `serde_json` otherwise.
+            fields.sort_unstable_by_key(|&(name, _)| name);
+            waiting.extend(fields);
             let children = first_child..next_index(&waiting);
             value_tree.push(name, value, children);
         }
@@ -88,7 +92,10 @@ impl ValueTree {
             let mut children = parent.children.clone();
             let child = match parent.r#type {
                 LIST => step.parse().ok().and_then(|index| children.nth(index)),
-                _ => children.find(|&child| self.texts[self.nodes[child].name.clone()] == *step),
+                _ => (self.nodes[children.clone()])
+                    .binary_search_by_key(&step, |child| &self.texts[child.name.clone()])
+                    .ok()
+                    .map(|index| children.start + index),
             };
             child.ok_or_else(|| CallError::missing(format!("value at \"{step}\" in \"{path}\"")))
         })
