@@ -14,13 +14,13 @@ use sutler_core::{Error, Result};
 
 use self::pages::{Packets, Page};
 use super::seek_table::SeekTable;
-use super::vorbis::{Setup, Synthesis};
+use super::vorbis::{RecentSetups, Setup, Synthesis};
 use super::{comments, cut_short, not_supported};
 use crate::track::decoder::BlockReader;
 use crate::track::input::Input;
 use crate::track::{Spec, Track};
 
-/// The bytes of codebooks that the links of one file may unpack to, one after another: about a
+/// The bytes of codebooks that the links of one file may unpack to, one after another: a few
 /// thousand ordinary links. Without it, a small file could take minutes to scan.
 const MAX_CHAINED_TABLES: usize = 512 << 20;
 
@@ -120,12 +120,13 @@ fn find_next_link(input: &mut Input, offset: u64) -> Result<Option<u64>> {
 
 /// Returns the setup and the comment packet.
 fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Arc<Setup>, Vec<u8>)> {
+    static SETUPS: RecentSetups = RecentSetups::new();
     let mut headers: [Vec<u8>; 3] = Default::default();
     for header in &mut headers {
         packets.next(input, header)?.ok_or_else(|| cut_short("a Vorbis header is missing"))?;
     }
     let [identification, comments, setup] = headers;
-    Ok((Setup::parse(&identification, &setup)?.into(), comments))
+    Ok((SETUPS.get_or_parse([identification, setup])?, comments))
 }
 
 #[derive(Default)]

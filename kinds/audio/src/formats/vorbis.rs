@@ -3,23 +3,30 @@
 //! Every number that indexes a table is checked when the setup is parsed, so audio packets cannot
 //! fail: as the specification asks, one that ends early decodes as far as it goes.
 
+mod aligned;
 mod bits;
 mod codebook;
+mod fft;
 mod floor0;
 mod floor1;
+mod huffman;
+mod recent;
 mod residue;
 mod setup;
 mod transform;
+mod window;
 
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
+use self::aligned::Aligned;
 use self::bits::Bits;
 use self::setup::{Floor, Mapping, Submap};
 use self::transform::Transform;
 use super::sample;
 
+pub(super) use self::recent::RecentSetups;
 pub(super) use self::setup::Setup;
 
 /// The state that carries from one packet to the next, and scratch buffers.
@@ -29,9 +36,9 @@ pub(super) struct Synthesis {
     channels: Vec<Channel>,
     /// The spectrum length of the packet before.
     previous: Option<usize>,
-    floor: Vec<f32>,
     residue: residue::Scratch,
-    transform: Vec<f32>,
+    /// For a floor, and then for the transform.
+    scratch: Aligned,
 }
 
 #[derive(Default)]
@@ -40,23 +47,29 @@ struct Channel {
     has_residue: bool,
     floor0: floor0::Curve,
     floor1: floor1::Curve,
-    spectrum: Vec<f32>,
-    /// The half of the last block that the next one overlaps.
-    overlap: Vec<f32>,
-    output: Vec<f32>,
+    /// A spectrum, and then its transform.
+    spectrum: Aligned,
+    /// The transform of the packet before, whose first half this one's overlaps.
+    previous: Aligned,
+    output: Aligned,
 }
 
 impl Synthesis {
     pub(super) fn new(setup: Arc<Setup>) -> Self {
         let len = setup.long_block() / 2;
         let channel = |_| Channel {
-            spectrum: vec![0.0; len],
-            overlap: vec![0.0; len / 2],
-            output: vec![0.0; len],
+            spectrum: Aligned::zeros(len),
+            previous: Aligned::zeros(len),
+            output: Aligned::zeros(len),
             ..Channel::default()
         };
-        let channels = (0..setup.channels).map(channel).collect();
-        Self { setup, channels, ..Self::default() }
+        Self {
+            channels: (0..setup.channels).map(channel).collect(),
+            previous: None,
+            residue: residue::Scratch::new(len * setup.channels),
+            scratch: Aligned::zeros(2 * len),
+            setup,
+        }
     }
 
     pub(super) fn reset(&mut self) {
@@ -93,19 +106,19 @@ impl Synthesis {
                 match &setup.floors[mapping.submaps[submap].floor] {
                     Floor::Zero(floor) => floor.apply(&channel.floor0, spectrum),
                     Floor::One(floor) => {
-                        floor.apply(&channel.floor1, &mut spectrum[..used], &mut self.floor)
+                        let used = &mut spectrum[..used.next_multiple_of(floor1::STRIDE)];
+                        floor.apply(&channel.floor1, used, &mut self.scratch)
                     }
                 }
-                transform.run(spectrum, &mut self.transform);
+                transform.run(spectrum, &mut self.scratch);
             } else {
                 spectrum.fill(0.0);
             }
-            let (later, earlier) = spectrum.split_at(len / 2);
             if let Some(previous) = self.previous {
-                let old = &channel.overlap[..previous / 2];
-                transform::overlap(old, earlier, &mut channel.output[..frames]);
+                let (old, new) = (&channel.previous[..previous / 2], &spectrum[len / 2..]);
+                window::overlap(old, new, &mut channel.output[..frames]);
             }
-            channel.overlap[..len / 2].copy_from_slice(later);
+            std::mem::swap(&mut channel.spectrum, &mut channel.previous);
         }
         self.previous = Some(len);
 

@@ -70,12 +70,16 @@ impl<'a> Bits<'a> {
     }
 
     /// Reads a number of up to 32 bits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, count: u32) -> Option<usize> {
-        let value = u64::from(self.peek()) & ((1 << count) - 1);
+        if count > self.held {
+            self.refill();
+        }
+        let value = self.window & ((1 << count) - 1);
         self.skip(count).map(|()| value as usize)
     }
 
+    #[inline(always)]
     pub(super) fn flag(&mut self) -> Option<bool> {
         Some(self.read(1)? == 1)
     }

@@ -1,6 +1,9 @@
 //! Residues: a spectrum's detail, added up from codebook vectors in as many as eight passes.
 
+use fearless_simd::{Level, dispatch};
+
 use super::Channel;
+use super::aligned::Aligned;
 use super::bits::Bits;
 use super::codebook::Codebook;
 
@@ -28,11 +31,18 @@ enum Kind {
 #[derive(Default)]
 pub(super) struct Scratch {
     /// A row for each coded channel, or one for them all.
-    values: Vec<f32>,
+    values: Aligned,
     /// Each partition's offset in `values`, and its class.
     classes: Vec<(u32, u8)>,
     /// The offsets of the partitions in one pass, and their books.
     pending: Vec<(u32, u8)>,
+}
+
+impl Scratch {
+    /// For `lines` in all channels together.
+    pub(super) fn new(lines: usize) -> Self {
+        Self { values: Aligned::zeros(lines), ..Self::default() }
+    }
 }
 
 impl Residue {
@@ -59,6 +69,7 @@ impl Residue {
 
     /// Sets the first `len` lines of each member's spectrum, and gives the index from which they
     /// are all zero.
+    #[inline(always)]
     pub(super) fn read(
         &self,
         bits: &mut Bits<'_>,
@@ -71,14 +82,12 @@ impl Residue {
         let coded = members.iter().filter(|&&member| channels[member].has_residue).count();
         let interleaved = self.kind == Kind::Interleaved && coded > 0;
         let (rows, row_len) = if interleaved { (1, len * members.len()) } else { (coded, len) };
-        scratch.values.clear();
-        scratch.values.resize(rows * row_len, 0.0);
-        // A packet may stop anywhere; what was read by then stands.
-        if rows > 0 && self.read_rows(bits, books, row_len, scratch).is_none() {
-            bits.finish();
+        scratch.values[..rows * row_len].fill(0.0);
+        if rows > 0 {
+            self.read_rows(bits, books, [rows, row_len], scratch);
         }
 
-        let values = &scratch.values;
+        let values = &scratch.values[..rows * row_len];
         if !interleaved {
             let mut rows = values.chunks_exact(len);
             for &member in members {
@@ -93,7 +102,7 @@ impl Residue {
         if let Some([left, right]) =
             members.try_into().ok().and_then(|pair| channels.get_disjoint_mut(pair).ok())
         {
-            let lines = left.spectrum.iter_mut().zip(&mut right.spectrum);
+            let lines = left.spectrum.iter_mut().zip(right.spectrum.iter_mut());
             for ((left, right), &[l, r]) in lines.zip(values.as_chunks().0) {
                 (*left, *right) = (l, r);
             }
@@ -109,15 +118,35 @@ impl Residue {
         self.end.div_ceil(members.len()).min(len)
     }
 
+    #[inline(never)]
     fn read_rows(
         &self,
         bits: &mut Bits<'_>,
         books: &[Codebook],
-        row_len: usize,
+        size: [usize; 2],
+        scratch: &mut Scratch,
+    ) {
+        dispatch!(Level::new(), _ => {
+            // A copy of the reader can stay in registers.
+            let mut local = *bits;
+            // A packet may stop anywhere; what was read by then stands.
+            match self.read_passes(&mut local, books, size, scratch) {
+                Some(()) => *bits = local,
+                None => bits.finish(),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn read_passes(
+        &self,
+        bits: &mut Bits<'_>,
+        books: &[Codebook],
+        [rows, row_len]: [usize; 2],
         scratch: &mut Scratch,
     ) -> Option<()> {
         let Scratch { classes, values, pending } = scratch;
-        let rows = values.len() / row_len;
+        let values = &mut **values;
         let partitions = self.end.min(row_len).saturating_sub(self.begin) / self.partition_len;
         let start_of = |partition: usize, row: usize| {
             row * row_len + self.begin + partition * self.partition_len
@@ -196,31 +225,31 @@ impl Residue {
     }
 }
 
-/// The decoder's hottest loop. It works on a copy of the reader, which can stay in registers.
+/// The decoder's hottest loop.
 #[inline(always)]
 fn add_adjacent<const N: usize>(
     bits: &mut Bits<'_>,
     book: &Codebook,
     partition: &mut [f32],
 ) -> Option<()> {
-    let mut local = *bits;
-    let vectors = book.vectors.as_chunks::<N>().0;
-    let add = |lines: &mut [f32; N], number: usize| {
-        for (line, value) in lines.iter_mut().zip(*vectors.get(number)?) {
+    let (code, vectors) = (book.code.reader(), book.vectors.as_chunks::<N>().0);
+    let add = |lines: &mut [f32; N], row: usize| {
+        for (line, value) in lines.iter_mut().zip(*vectors.get(row)?) {
             *line += value;
         }
         Some(())
     };
     let (fours, rest) = partition.as_chunks_mut::<N>().0.as_chunks_mut::<4>();
-    for four in fours {
-        local.refill();
-        for lines in four {
-            add(lines, book.read_ahead(&mut local)?)?;
-        }
+    for [a, b, c, d] in fours {
+        bits.refill();
+        add(a, code.read(bits)?)?;
+        add(b, code.read(bits)?)?;
+        add(c, code.read(bits)?)?;
+        add(d, code.read(bits)?)?;
     }
     for lines in rest {
-        add(lines, book.read(&mut local)?)?;
+        bits.refill();
+        add(lines, code.read(bits)?)?;
     }
-    *bits = local;
     Some(())
 }

@@ -17,6 +17,7 @@ pub(crate) struct Setup {
     pub(crate) channels: usize,
     /// Short, then long.
     blocks: [usize; 2],
+    /// The header's, and then [`Codebook::zero`].
     pub(super) books: Vec<Codebook>,
     pub(super) floors: Vec<Floor>,
     pub(super) residues: Vec<Residue>,
@@ -48,7 +49,7 @@ struct Mode {
 }
 
 impl Setup {
-    pub(crate) fn parse(identification: &[u8], setup: &[u8]) -> Result<Self> {
+    pub(super) fn parse(identification: &[u8], setup: &[u8]) -> Result<Self> {
         let mut this = Self::identify(identification)
             .ok_or_else(|| Error::invalid("the Vorbis identification header is damaged"))?;
         this.read_tables(setup).ok_or_else(|| {
@@ -77,6 +78,7 @@ impl Setup {
             _ => None,
         })?;
         self.residues = bits.list(6, |bits| Residue::parse(bits, &self.books))?;
+        self.books.push(Codebook::zero());
         self.mappings = bits.list(6, |bits| self.read_mapping(bits))?;
         self.modes = bits.list(6, |bits| {
             let (long, _window_and_transform) = (bits.flag()?, bits.index(32, 1)?);

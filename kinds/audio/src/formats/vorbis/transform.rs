@@ -1,95 +1,123 @@
-//! The inverse MDCT and the overlap of neighbouring blocks.
+//! The inverse MDCT.
 //!
 //! A block is its spectrum's DCT-IV, mirrored outwards to twice the length. The mirroring is left
 //! to the overlap, so the doubled block is never stored.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::PI;
 use std::sync::OnceLock;
 
-use phastft::fft_f32_dit_with_planner_and_opts as fft;
-use phastft::options::Options;
-use phastft::planner::{Direction, PlannerDit32};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::aligned::Aligned;
+use super::fft::{self, Complex, Fft};
 
 /// The tables for one spectrum length, shared by every decoder in the process.
-pub(super) struct Transform {
-    plan: PlannerDit32,
-    options: Options,
-    cosines: Vec<f32>,
-    sines: Vec<f32>,
-    /// The window's slope, going outwards from its middle: towards 1, and towards 0.
-    rising: Vec<f32>,
-    falling: Vec<f32>,
+pub(super) enum Transform {
+    /// A complex FFT of half the length, between two rotations. The tables suit one level's vectors.
+    Fast { level: Level, fft: Fft, rotations: Aligned },
+    /// The wave of each line, for blocks that are shorter than any common encoder's.
+    Direct(Aligned),
 }
 
 impl Transform {
     /// `len` is a power of two, up to 4096.
     pub(super) fn of_len(len: usize) -> &'static Self {
         static ALL: [OnceLock<Transform>; 13] = [const { OnceLock::new() }; 13];
-        ALL[len.ilog2() as usize].get_or_init(|| {
-            let half = len / 2;
-            let angle = |at: usize| PI * (at as f64 + 0.125) / len as f64;
-            let window = |at: usize| {
-                (FRAC_PI_2 * (FRAC_PI_2 * (at as f64 + 0.5) / len as f64).sin().powi(2)).sin()
-                    as f32
-            };
-            Self {
-                plan: PlannerDit32::new(half),
-                options: Options::guess_options(half),
-                cosines: (0..half).map(|at| angle(at).cos() as f32).collect(),
-                sines: (0..half).map(|at| angle(at).sin() as f32).collect(),
-                rising: (half..len).map(window).collect(),
-                falling: (0..half).rev().map(window).collect(),
-            }
-        })
+        ALL[len.ilog2() as usize].get_or_init(|| Self::new(len, Level::new()))
     }
 
-    /// The DCT-IV in place, as a complex FFT of half the length between two rotations.
-    #[inline(always)]
-    pub(super) fn run(&self, values: &mut [f32], scratch: &mut Vec<f32>) {
-        let pairs = values.as_chunks_mut::<2>().0;
-        let half = pairs.len();
-        scratch.resize(scratch.len().max(2 * half), 0.0);
-        let (real, imaginary) = scratch[..2 * half].split_at_mut(half);
-        let (cosines, sines) = (&self.cosines[..half], &self.sines[..half]);
-        for at in 0..half {
-            let (re, im) = (pairs[at][0], pairs[half - 1 - at][1]);
-            real[at] = re * cosines[at] + im * sines[at];
-            imaginary[at] = im * cosines[at] - re * sines[at];
+    fn new(len: usize, level: Level) -> Self {
+        let points = len / 2;
+        if points < fft::MIN_POINTS {
+            let waves = (0..len * len).map(|at| wave(at / len, at % len, len) as f32);
+            return Self::Direct(waves.collect());
         }
-        fft(real, imaginary, Direction::Forward, &self.plan, &self.options);
-        for at in 0..half {
-            let back = half - 1 - at;
-            pairs[at] = [
-                real[at] * cosines[at] + imaginary[at] * sines[at],
-                real[back] * sines[back] - imaginary[back] * cosines[back],
-            ];
+        let lanes = dispatch!(level, simd => lanes_of(simd));
+        let rotations = (0..points).step_by(lanes).flat_map(|first| {
+            fft::rotations(lanes, |lane| PI * ((first + lane) as f64 + 0.125) / len as f64)
+        });
+        Self::Fast { level, fft: Fft::new(points, lanes), rotations: rotations.collect() }
+    }
+
+    /// The DCT-IV in place. `scratch` is at least twice as long as `values`.
+    pub(super) fn run(&self, values: &mut [f32], scratch: &mut [f32]) {
+        let (points, spare) = scratch[..2 * values.len()].split_at_mut(values.len());
+        match self {
+            Self::Fast { level, fft, rotations } => dispatch!(*level, simd => {
+                rotate_in(simd, values, rotations, points);
+                rotate_out(simd, fft.run(simd, points, spare), rotations, values);
+            }),
+            Self::Direct(waves) => {
+                spare.fill(0.0);
+                for (line, wave) in values.iter().zip(waves.chunks_exact(values.len())) {
+                    for (sum, wave) in spare.iter_mut().zip(wave) {
+                        *sum += line * wave;
+                    }
+                }
+                values.copy_from_slice(spare);
+            }
         }
     }
 }
 
-/// Writes the frames between the middles of two blocks, from the first half of the earlier one's
-/// transform and the second half of the later one's. They cross-fade over the shorter's length.
-#[inline(always)]
-pub(super) fn overlap(old: &[f32], new: &[f32], out: &mut [f32]) {
-    let fade = old.len().min(new.len());
-    let window = Transform::of_len(2 * fade);
-    let (rising, falling) = (&window.rising[..fade], &window.falling[..fade]);
-    let (old_fading, old_alone) = old.split_at(fade);
-    let (new_alone, new_fading) = new.split_at(new.len() - fade);
-    let (before, rest) = out.split_at_mut(old_alone.len());
-    let (left, rest) = rest.split_at_mut(fade);
-    let (right, after) = rest.split_at_mut(fade);
+fn lanes_of<S: Simd>(_: S) -> usize {
+    Complex::<S>::LANES
+}
 
-    for (out, old) in before.iter_mut().zip(old_alone.iter().rev()) {
-        *out = -old;
+fn wave(line: usize, at: usize, len: usize) -> f64 {
+    (PI * (line as f64 + 0.5) * (at as f64 + 0.5) / len as f64).cos()
+}
+
+/// A point's real part is an even line from the start, and its other part an odd one from the end.
+#[inline(always)]
+fn rotate_in<S: Simd>(simd: S, lines: &[f32], rotations: &[f32], points: &mut [f32]) {
+    let len = Complex::<S>::LEN;
+    let inputs = lines.chunks_exact(len).zip(lines.rchunks_exact(len));
+    let outputs = points.chunks_exact_mut(len).zip(rotations.chunks_exact(len));
+    for ((front, back), (group, rotation)) in inputs.zip(outputs) {
+        let (front, back) = (Complex::load(simd, front), Complex::load(simd, back));
+        let (re, im) = (front.re.unzip_low(front.im), back.re.unzip_high(back.im).reverse());
+        Complex::<S> { re, im }.times(Complex::load(simd, rotation)).store(group);
     }
-    let new_fading = &new_fading[..fade];
-    for at in 0..fade {
-        let (old, new) = (old_fading[at], new_fading[fade - 1 - at]);
-        left[fade - 1 - at] = new * falling[at] - old * rising[at];
-        right[at] = -(old * falling[at] + new * rising[at]);
+}
+
+/// Lays the points out as [`rotate_in`] found them.
+#[inline(always)]
+fn rotate_out<S: Simd>(simd: S, points: &[f32], rotations: &[f32], values: &mut [f32]) {
+    let len = Complex::<S>::LEN;
+    let groups = points.chunks_exact(len).zip(rotations.chunks_exact(len));
+    for ((front, back), pairs) in groups.clone().zip(groups.rev()).zip(values.chunks_exact_mut(len))
+    {
+        let even = Complex::load(simd, front.0).times(Complex::load(simd, front.1)).re;
+        let odd = -Complex::load(simd, back.0).times(Complex::load(simd, back.1)).im;
+        let (re, im) = even.interleave(odd.reverse());
+        Complex::<S> { re, im }.store(pairs);
     }
-    for (out, new) in after.iter_mut().zip(new_alone.iter().rev()) {
-        *out = -new;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_length_and_width_of_vector_gives_the_sum_of_the_waves() {
+        let mut levels = vec![Level::new(), Level::baseline()];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(Level::new().as_avx2().map(Level::Avx2));
+        levels.dedup_by_key(|level| dispatch!(*level, simd => lanes_of(simd)));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for len in (5..=12).map(|power| 1 << power) {
+            let lines = Vec::from_iter((0..len).map(|_| rng.f32() - 0.5));
+            for &level in &levels {
+                let mut values = lines.clone();
+                Transform::new(len, level).run(&mut values, &mut vec![0.0; 2 * len]);
+                for at in (0..40).map(|_| rng.usize(..len)) {
+                    let waves = (0..len).map(|line| f64::from(lines[line]) * wave(line, at, len));
+                    let error = f64::from(values[at]) - waves.sum::<f64>();
+                    assert!(error.abs() < 1e-4, "{at} of {len} with {level:?}");
+                }
+            }
+        }
     }
 }
