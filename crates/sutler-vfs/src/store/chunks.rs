@@ -19,6 +19,9 @@ use crate::{Error, ErrorKind, Result};
 pub(super) const MAX_NODE_LEN: usize = 16 << 20;
 /// The table of the largest file is the longest.
 const MAX_CHUNK_LEN: u32 = 256 << 20;
+/// Beside compressed blocks, one that is stored as it is costs less to copy than to read apart, up
+/// to this size.
+const MAX_COPIED_LEN: usize = 16 << 10;
 
 pub(super) struct ChunkReader {
     pub(super) backing: BackingFile,
@@ -45,8 +48,8 @@ impl ChunkReader {
             return Err(self.malformed());
         }
         let mut bytes = vec![0; location.len as usize];
-        self.storage.read(area, location.address, &mut bytes)?;
-        self.check(area, location, &bytes).map(|()| bytes)
+        let check = |stored: &[u8]| self.check(area, location, stored);
+        self.storage.read_checked(area, location.address, &mut bytes, &check).map(|()| bytes)
     }
 
     /// A block as it is stored, for one who copies many in about their order. Small ones are read
@@ -120,10 +123,13 @@ impl ChunkReader {
         size: u64,
         mut into: &mut [u8],
     ) -> Result<()> {
+        let is_worth_a_read =
+            |block: &Block| self.is_stored_as_it_is(block) && block.len > MAX_COPIED_LEN;
         let are_one_read = |a: &Block, b: &Block| {
             a.location.address + u64::from(a.location.len) == b.location.address
                 && a.location.is_gathered == b.location.is_gathered
-                && self.is_stored_as_it_is(a) == self.is_stored_as_it_is(b)
+                && (self.is_stored_as_it_is(a) == self.is_stored_as_it_is(b)
+                    || !(is_worth_a_read(a) || is_worth_a_read(b)))
                 && !b.offset.is_multiple_of(BLOCK_LEN as u64)
         };
         for run in blocks.chunk_by(are_one_read) {
@@ -134,7 +140,7 @@ impl ChunkReader {
             };
             let own;
             (own, into) = into.split_at_mut(run.iter().map(|block| block.len).sum());
-            match self.is_stored_as_it_is(&run[0]) {
+            match run.iter().all(|block| self.is_stored_as_it_is(block)) {
                 true => self.read_in_place(area, run, own)?,
                 false => self.read_and_decode(area, run, own)?,
             }
@@ -156,9 +162,19 @@ impl ChunkReader {
         if run.iter().any(|block| block.location.len as usize != block.len) {
             return Err(self.malformed());
         }
-        self.storage.read(area, run[0].location.address, into)?;
-        run.iter()
-            .try_for_each(|block| self.check(area, &block.location, &into[range_in(run, block)]))
+        self.read_stored(area, run, into)
+    }
+
+    /// Fills `into` with blocks as they are stored, end to end, and checks each.
+    fn read_stored(&self, area: Area, run: &[Block], into: &mut [u8]) -> Result<()> {
+        self.storage.read_checked(area, run[0].location.address, into, &|mut rest| {
+            for Block { location, .. } in run {
+                let stored;
+                (stored, rest) = rest.split_at(location.len as usize);
+                self.check(area, location, stored)?;
+            }
+            Ok(())
+        })
     }
 
     fn read_and_decode(&self, area: Area, run: &[Block], into: &mut [u8]) -> Result<()> {
@@ -168,11 +184,10 @@ impl ChunkReader {
         }
         STORED.with_borrow_mut(|bytes| {
             let mut rest = scratch(bytes, run.iter().map(|it| it.location.len as usize).sum());
-            self.storage.read(area, run[0].location.address, rest)?;
+            self.read_stored(area, run, rest)?;
             for block @ Block { location, .. } in run {
                 let stored;
                 (stored, rest) = rest.split_at_mut(location.len as usize);
-                self.check(area, location, stored)?;
                 let packed = match &self.cipher {
                     Some(cipher) => cipher.decrypt_slice(stored).ok_or_else(|| self.tampered())?,
                     None => stored,

@@ -8,6 +8,7 @@ mod editor;
 mod schema;
 mod sink;
 mod tables;
+mod unlocked;
 
 use std::ops::Range;
 use std::path::Path as OsPath;
@@ -19,6 +20,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use sink::SqliteSink;
 pub(super) use sink::create;
+use unlocked::UnlockedReaders;
 
 use super::format::{Header, NEWEST_VERSION, from_the_future};
 use super::record::{Blob, Key, Record};
@@ -32,9 +34,10 @@ use crate::parallel::weak_list::WeakList;
 use crate::{Error, Fields, Handles, Result};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(crate::disk::output::APPLICATION_ID);
+const GET_DATA: &str = "SELECT bytes FROM data WHERE id = ?";
 const GET_STRUCTURE: &str = "SELECT bytes FROM structure WHERE id = ?";
-/// How many threads can read one database at once.
-const CONNECTIONS: usize = 4;
+/// A longer chunk is read straight into its buffer, which saves a copy but takes longer to start.
+const MAX_SELECTED_LEN: usize = 16 << 10;
 /// SQLite has 512 bytes for a path, which must also hold the endings of a draft and its journal.
 const SAFE_PATH: usize = 470;
 
@@ -44,28 +47,33 @@ type Pins = WeakList<Range<i64>>;
 pub(super) struct Sqlite {
     backing: BackingFile,
     handles: Handles,
-    readers: [Mutex<Slot<Mutex<Connection>>>; CONNECTIONS],
+    /// Takes SQLite's locks, and so sees only what is committed.
+    reader: Slot<Mutex<Connection>>,
+    unlocked: UnlockedReaders,
     pins: Arc<Pins>,
 }
 
 impl Sqlite {
     pub(super) fn new(backing: &BackingFile, handles: &Handles) -> Self {
-        let readers = std::array::from_fn(|_| Mutex::new(Slot::new(handles)));
-        Self { backing: backing.clone(), handles: handles.clone(), readers, pins: Arc::default() }
+        Self {
+            backing: backing.clone(),
+            handles: handles.clone(),
+            reader: Slot::new(handles),
+            unlocked: UnlockedReaders::new(backing, handles),
+            pins: Arc::default(),
+        }
     }
 
     fn query<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let free = self.readers.iter().find_map(|reader| reader.try_lock().ok());
-        let reader = free.unwrap_or_else(|| lock(&self.readers[0]));
         let explain = |cause| explain(&self.backing, "read", cause);
         let mut attempt = || {
             let open =
                 || connect(&self.backing.path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain);
-            reader.with(|| open().map(Mutex::new), |connection| Ok(work(&lock(connection))))
+            self.reader.with(|| open().map(Mutex::new), |connection| Ok(work(&lock(connection))))
         };
         match attempt()? {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly) => {
-                reader.close();
+                self.reader.close();
                 recover(&self.backing.path).map_err(explain)?;
                 attempt()?.map_err(explain)
             }
@@ -89,6 +97,11 @@ impl Storage for Sqlite {
         if let Some(how) = self.query(schema::unreadable)? {
             return Err(self.backing.damaged(&how));
         }
+        let journal: String =
+            self.query(|db| db.pragma_query_value(None, "journal_mode", |row| row.get(0)))?;
+        if journal == "wal" {
+            self.unlocked.disable();
+        }
 
         let copy = |id: i64| {
             self.query(|db| db.query_one(GET_STRUCTURE, [id], |row| row.get(0)).optional())
@@ -97,22 +110,21 @@ impl Storage for Sqlite {
     }
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
-        let (sql, id) = match area {
-            Area::Block | Area::OnlyBlock | Area::Gathered => {
-                ("SELECT bytes FROM data WHERE id = ?", address)
-            }
-            Area::Table => (GET_STRUCTURE, address),
-            Area::Index(copy) => (GET_STRUCTURE, address + u64::from(copy)),
-        };
-        let found = self.query(|db| {
-            let fill = |row: &rusqlite::Row<'_>| {
-                let bytes =
-                    row.get_ref(0)?.as_bytes().ok().filter(|bytes| bytes.len() == into.len());
-                Ok(bytes.map(|bytes| into.copy_from_slice(bytes)))
-            };
-            db.prepare_cached(sql)?.query_row([id.cast_signed()], fill).optional()
-        })?;
-        found.flatten().ok_or_else(|| self.backing.damaged("a row is gone or has changed"))
+        let is_there = self.query(|db| read_chunk(db, area, address, into))?;
+        is_there.then_some(()).ok_or_else(|| self.backing.damaged("a row is gone or has changed"))
+    }
+
+    fn read_checked(
+        &self,
+        area: Area,
+        address: u64,
+        into: &mut [u8],
+        check: &dyn Fn(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let is_read = self.unlocked.attempt(|db| {
+            read_chunk(db, area, address, into).unwrap_or(false) && check(into).is_ok()
+        });
+        if is_read { Ok(()) } else { self.read(area, address, into).and_then(|()| check(into)) }
     }
 
     fn pin(&self, blob: &Blob) -> Result<Box<dyn Send + Sync>> {
@@ -124,9 +136,8 @@ impl Storage for Sqlite {
     }
 
     fn close(&self) {
-        for reader in &self.readers {
-            lock(reader).close();
-        }
+        self.reader.close();
+        self.unlocked.close();
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
@@ -156,6 +167,27 @@ impl Storage for Sqlite {
         let blame = |name| self.backing.damaged(how).in_file(name);
         differing.map_or_else(|error| vec![error], |names| names.into_iter().map(blame).collect())
     }
+}
+
+/// Fills `into`, and says whether there is a chunk of that length.
+fn read_chunk(db: &Connection, area: Area, at: u64, into: &mut [u8]) -> rusqlite::Result<bool> {
+    let (table, sql, id) = match area {
+        Area::Block | Area::OnlyBlock | Area::Gathered => (c"data", GET_DATA, at),
+        Area::Table => (c"structure", GET_STRUCTURE, at),
+        Area::Index(copy) => (c"structure", GET_STRUCTURE, at + u64::from(copy)),
+    };
+    let id = id.cast_signed();
+    // A blob does not open if its row is gone, and the query then tells that from a failure.
+    if into.len() > MAX_SELECTED_LEN
+        && let Ok(blob) = db.blob_open(c"main", table, c"bytes", id, true)
+    {
+        return Ok(blob.len() == into.len() && blob.read_at_exact(into, 0).map(|()| true)?);
+    }
+    let fill = |row: &rusqlite::Row<'_>| {
+        let bytes = row.get_ref(0)?.as_bytes().ok().filter(|bytes| bytes.len() == into.len());
+        Ok(bytes.map(|bytes| into.copy_from_slice(bytes)).is_some())
+    };
+    Ok(db.prepare_cached(sql)?.query_row([id], fill).optional()? == Some(true))
 }
 
 /// A connection that does not trust the file, which may be a mod's. [`schema`] does the rest.

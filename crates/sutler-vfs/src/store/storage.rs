@@ -41,6 +41,18 @@ pub(super) trait Storage: Send + Sync {
     /// Fills `into` with the chunk at `address`, unchecked. In a pack, it can be several adjacent blocks.
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()>;
 
+    /// The same, and then has `check` pass the bytes. So a backend can first try a quicker way that
+    /// may give wrong ones.
+    fn read_checked(
+        &self,
+        area: Area,
+        address: u64,
+        into: &mut [u8],
+        check: &dyn Fn(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.read(area, address, into).and_then(|()| check(into))
+    }
+
     /// Keeps some content readable, whatever is committed, until this is dropped.
     fn pin(&self, _: &Blob) -> Result<Box<dyn Send + Sync>> {
         Ok(Box::new(()))

@@ -9,6 +9,15 @@ fn ask<T: rusqlite::types::FromSql>(db: &Connection, sql: &str) -> Vec<T> {
     db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
+/// A tree that has read the file `a` so often that its reads now take no locks.
+fn well_read(desk: &Desk, name: &str) -> Tree {
+    let tree = desk.tree(&[name]);
+    for _ in 0..40 {
+        tree.file("a").unwrap().read().unwrap();
+    }
+    tree
+}
+
 #[test]
 fn its_tables_answer_queries_and_follow_edits() {
     let (desk, big) = (Desk::new(), noise(1, 700_000));
@@ -223,7 +232,75 @@ fn opening_a_database_of_any_name_keeps_the_locks_that_the_process_has_on_it() {
         db.execute_batch("BEGIN IMMEDIATE").unwrap();
         // The list can skip a line while other locks come and go.
         assert!((0..20).any(|_| is_locked()));
-        assert_eq!(summary(&desk.tree(&[name])), "a=1");
+        assert_eq!(summary(&well_read(&desk, name)), "a=1");
         assert!((0..20).any(|_| is_locked()), "{name}");
+    }
+}
+
+#[test]
+fn reads_go_on_while_someone_holds_the_exclusive_lock() {
+    let (desk, big) = (Desk::new(), noise(1, 300_000));
+    let name = if cfg!(windows) { "é 100%41 #&.db" } else { "é 100%41 #&?.db" };
+    let file = desk.pack(name, &[("a", &b"1"[..]), ("big", &big)]);
+    let (tree, shell) = (well_read(&desk, name), Connection::open(file).unwrap());
+    shell.execute_batch("BEGIN EXCLUSIVE; UPDATE data SET bytes = x'32'").unwrap();
+    assert!(contents(&tree) == Contents::from([("a".into(), b"1".into()), ("big".into(), big)]));
+}
+
+#[test]
+fn a_row_that_is_damaged_or_gone_is_an_error_after_any_number_of_reads() {
+    for (sql, words) in [
+        ("UPDATE data SET bytes = zeroblob(length(bytes))", "fails its checksum"),
+        ("UPDATE data SET bytes = zeroblob(length(bytes) + 1)", "gone or has changed"),
+        ("DELETE FROM data", "gone or has changed"),
+    ] {
+        for len in [100, 100_000] {
+            let desk = Desk::new();
+            let file = desk.pack("a.db", &[("a", vec![1]), ("b", noise(1, len))]);
+            let sql = format!("{sql} WHERE length(bytes) > 1");
+            Connection::open(file).unwrap().execute_batch(&sql).unwrap();
+            let read = well_read(&desk, "a.db").file("b").unwrap().read();
+            assert_fails(read, ErrorKind::Damaged, words);
+        }
+    }
+}
+
+/// The readers remember pages that each edit moves, frees or fills with other rows.
+#[test]
+fn busy_readers_get_only_committed_content_while_another_store_edits_and_compacts() {
+    const FILES: u64 = 60;
+    let content = |file: u64, round: u64| {
+        let len = [30, 3000, 40_000][((file + round) % 3) as usize];
+        [&[round as u8][..], &noise(file << 8 | round, len)].concat()
+    };
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let writer = Store::create(desk.at("a.db"), &OpenOptions::new()).unwrap();
+    let (tree, mut rounds) = (desk.tree(&["a.db"]), [0; FILES as usize]);
+    let read = |file: u64| tree.file(file.to_string()).unwrap().read().unwrap();
+    for round in 0..8 {
+        let (mut changes, before) = (Transaction::new(), rounds);
+        for file in (0..FILES).filter(|_| round == 0 || random.bool()) {
+            changes.put(file.to_string(), content(file, round));
+            rounds[file as usize] = round;
+        }
+        let read_all = || {
+            for file in 0..FILES {
+                let bytes = read(file);
+                let allowed = [before, rounds].map(|rounds| rounds[file as usize]);
+                assert!(allowed.contains(&bytes[0].into()));
+                assert!(*bytes == *content(file, bytes[0].into()));
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..if round == 0 { 0 } else { 10 } {
+                scope.spawn(read_all);
+            }
+            writer.commit(&changes).unwrap();
+            if round % 3 == 2 {
+                writer.compact().unwrap();
+            }
+        });
+        tree.rescan().unwrap();
+        assert!((0..FILES).all(|file| *read(file) == *content(file, rounds[file as usize])));
     }
 }
