@@ -13,6 +13,8 @@ pub(crate) mod format;
 pub(crate) mod handles;
 pub(crate) mod lock;
 pub(crate) mod output;
+#[cfg(any(feature = "store", feature = "zip"))]
+pub(crate) mod page_cache;
 mod sharing;
 pub(crate) mod staging;
 pub(crate) mod stamp;

@@ -20,7 +20,6 @@ mod node;
 mod pack_bytes;
 mod pack_file;
 mod pack_sink;
-mod page_cache;
 mod plan;
 mod precompressed;
 mod precompressed_library;

@@ -3,7 +3,9 @@
 mod content;
 mod directory;
 mod enclosure;
+mod members;
 mod names;
+mod stored;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,12 +13,13 @@ use std::task::Poll;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use directory::{CentralDirectory, Member};
+use directory::CentralDirectory;
+use members::Member;
 pub(crate) use names::Encoding;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipLocator};
 
-use super::sorted;
 use crate::disk::handles::{Slot, read_at};
+use crate::disk::page_cache::PageCache;
 use crate::disk::stamp::Stamp;
 use crate::disk::tracked::{BackingFile, State, Tracked};
 use crate::{
@@ -37,17 +40,23 @@ struct Archive {
 struct PooledFile {
     backing: BackingFile,
     stamp: Stamp,
-    slot: Slot<fs::File>,
+    slot: Slot<OpenFile>,
+}
+
+struct OpenFile {
+    backing: BackingFile,
+    file: fs::File,
+    pages: PageCache,
 }
 
 impl PooledFile {
-    fn with<T>(&self, work: impl FnOnce(&Arc<fs::File>) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, work: impl FnOnce(&Arc<OpenFile>) -> Result<T>) -> Result<T> {
         let open = || {
             let file = self.backing.open()?;
             if self.backing.stamp().ok() != Some(self.stamp) {
                 return Err(self.backing.failed("read", &"it has been replaced"));
             }
-            Ok(file)
+            Ok(OpenFile { backing: self.backing.clone(), file, pages: PageCache::default() })
         };
         self.slot.with(open, work)
     }
@@ -55,7 +64,7 @@ impl PooledFile {
 
 impl ReaderAt for PooledFile {
     fn read_at(&self, into: &mut [u8], at: u64) -> io::Result<usize> {
-        Ok(self.with(|file| Ok(read_at(file, into, at)?))?)
+        Ok(self.with(|opened| Ok(read_at(&opened.file, into, at)?))?)
     }
 }
 
@@ -110,7 +119,7 @@ impl Zip {
         work: impl Fn(&Archive, &Member) -> Result<T>,
     ) -> Result<T> {
         self.0.retry(|archive| {
-            let member = archive.directory.members.get(&*file.path().folded());
+            let member = archive.directory.members.get(file.path());
             let member = member.ok_or_else(|| Error::missing_from(self.name()))?;
             member.refusal.clone().map_or_else(|| work(archive, member), Err)
         })
@@ -123,19 +132,19 @@ impl Library for Zip {
     }
 
     fn find(&self, path: &Path) -> Result<Option<Entry>> {
-        Ok(self.0.current().directory.members.get(&*path.folded()).map(entry))
+        Ok(self.0.current().directory.members.get(path).map(entry))
     }
 
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
         let CentralDirectory { members, errors, .. } = &self.0.current().directory;
-        let mut entries = sorted::list(members, folder, entry)?;
+        let mut entries = members.list(folder, entry)?;
         entries
             .extend(errors.iter().filter(|_| folder.is_root()).cloned().map(Entry::listing_error));
         Ok(entries)
     }
 
     fn size(&self, file: &Entry) -> Result<u64> {
-        self.with_member(file, |_, member| Ok(member.wayfinder.uncompressed_size_hint()))
+        self.with_member(file, |_, member| Ok(member.size))
     }
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
@@ -163,7 +172,7 @@ impl Library for Zip {
     /// A compressed member has none, as it can be decoded only from its start.
     fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
         self.with_member(file, |_, member| {
-            let stamp = member.wayfinder.uncompressed_size_hint() << 32 | u64::from(member.crc);
+            let stamp = member.size << 32 | u64::from(member.crc);
             Ok((member.method == CompressionMethod::STORE).then_some(stamp))
         })
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::format::{HEADER_LEN, Header, START};
 use super::pack_sink::PackSink;
-use super::page_cache::PageCache;
 use super::plan::Plan;
 use super::read_ahead::ReadAhead;
 use super::record::{Blob, Key};
@@ -15,6 +14,7 @@ use super::storage::{Area, Sink, Storage};
 use super::writer::Writer;
 use crate::disk::handles::{Positioned, Slot};
 use crate::disk::lock::WriteLock;
+use crate::disk::page_cache::PageCache;
 use crate::disk::tracked::BackingFile;
 use crate::{OpenOptions, Result};
 

@@ -261,3 +261,38 @@ fn deflate64_reads() {
             == *[far, &" ".repeat(40_000), far].concat().as_bytes()
     );
 }
+
+#[test]
+fn files_of_any_size_read_whole_and_in_part_after_a_header_of_any_length() {
+    use std::io::Write;
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(desk.at("a.zip")).unwrap());
+    let files: Vec<_> = (0..90).map(|seed| noise(seed, random.usize(..2 << (seed % 18)))).collect();
+    for (number, bytes) in files.iter().enumerate() {
+        let methods = [zip::CompressionMethod::Stored, zip::CompressionMethod::Deflated];
+        // Padding goes in the extra field of a member's own header alone.
+        let options = SimpleFileOptions::default()
+            .compression_method(random.choice(methods).unwrap())
+            .with_alignment(1 << random.u8(..13));
+        zip.start_file(number.to_string(), options).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap();
+    let tree = desk.tree(&["a.zip"]);
+    for (number, bytes) in files.iter().enumerate() {
+        let (file, start) = (tree.file(number.to_string()).unwrap(), random.usize(..=bytes.len()));
+        assert!(*file.read().unwrap() == **bytes, "{number}");
+        let part = file.slice(start as u64..bytes.len() as u64).unwrap();
+        assert!(*part.read().unwrap() == bytes[start..], "{number} from {start}");
+    }
+}
+
+#[test]
+fn of_two_files_with_one_name_the_later_is_found_and_listed() {
+    let desk = Desk::new();
+    desk.zip("a.zip", &[("same", "older"), ("other", "x"), ("XXXX", "newer")]);
+    patch(&desk, "a.zip", b"XXXX", b"same");
+    let zip = OpenOptions::new().open(desk.at("a.zip")).unwrap();
+    assert_eq!(zip.counts().unwrap().files, 2);
+    assert_eq!(summary(&tree_of(zip)), "other=x same=newer");
+}

@@ -1,20 +1,18 @@
 //! Reads a zip's member. A zip has one CRC for a whole file, so no byte is handed on until the
 //! whole has been read through once.
 
-use std::fs;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use rawzip::CompressionMethod;
 
-use super::directory::{Member, name_crc};
-use super::{Archive, explain};
+use super::Archive;
+use super::members::Member;
+use super::stored::{StoredBytes, StoredReader};
 use crate::backends::len_of_part;
 use crate::bytes::stream::blockwise;
-use crate::disk::handles::Positioned;
-use crate::disk::tracked::BackingFile;
-use crate::{Buffer, Error, Pool, Result, Stream};
+use crate::{Buffer, Pool, Result, Stream};
 
 /// Windows Explorer uses Deflate64 for large files.
 pub(super) const METHODS: [CompressionMethod; 3] =
@@ -36,7 +34,7 @@ pub(super) fn read(archive: &Archive, member: &Member, pool: &Pool) -> Result<Bu
 }
 
 pub(super) fn open(archive: &Archive, member: &Member, pool: &Pool) -> Result<Stream> {
-    let size = member.wayfinder.uncompressed_size_hint();
+    let size = member.size;
     if size <= MAX_BUFFERED_LEN.min(pool.limit()) {
         return read(archive, member, pool).map(Stream::from);
     }
@@ -63,58 +61,47 @@ pub(super) fn read_part(
     Ok(blocks.freeze().slice(skip as usize..).slice(..len))
 }
 
+type Decoder = Box<dyn Read + Send + Sync>;
+
+fn decoder(method: CompressionMethod, stored: StoredReader) -> Decoder {
+    match method {
+        CompressionMethod::STORE => Box::new(stored),
+        CompressionMethod::DEFLATE => Box::new(flate2::bufread::DeflateDecoder::new(stored)),
+        _ => Box::new(deflate64::Deflate64Decoder::with_buffer(stored)),
+    }
+}
+
 struct Reader {
-    backing: BackingFile,
-    file: Arc<fs::File>,
+    stored: StoredBytes,
     method: CompressionMethod,
-    /// Where the stored bytes start and end.
-    range: (u64, u64),
     size: u64,
     position: u64,
     /// With the position that it has reached.
-    decoder: Option<(Box<dyn Read + Send + Sync>, u64)>,
+    decoder: Option<(Decoder, u64)>,
 }
 
 impl Reader {
     fn new(archive: &Archive, member: &Member) -> Result<Self> {
-        let Archive { zip, backing, .. } = archive;
-        let file = zip.get_ref().with(|file| Ok(file.clone()))?;
-        let entry = zip.get_entry(member.wayfinder).map_err(|cause| explain(backing, &cause))?;
-        let range = entry.compressed_data_range();
-        // No CRC covers a name, but it is stored twice.
-        let mut buffer = vec![0; range.0.saturating_sub(member.start) as usize];
-        let header = entry.local_header(&mut buffer).map_err(|cause| explain(backing, &cause))?;
-        if name_crc(header.file_path().as_ref()) != member.name_crc {
-            return Err(backing.damaged("its two names differ"));
-        }
-        let (backing, size) = (backing.clone(), member.wayfinder.uncompressed_size_hint());
-        Ok(Self { backing, file, method: member.method, range, size, position: 0, decoder: None })
+        let file = archive.zip.get_ref().with(|file| Ok(file.clone()))?;
+        let (stored, from_start) = StoredBytes::find(file, member)?;
+        let decoder = Some((decoder(member.method, from_start), 0));
+        Ok(Self { stored, method: member.method, size: member.size, position: 0, decoder })
     }
 
     /// Reads at the position, even past the size that the zip gave.
     fn decode(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let (start, end) = self.range;
-        let stored = |skip: u64| {
-            let start = start.saturating_add(skip).min(end);
-            Positioned(self.file.clone(), start).take(end - start)
-        };
-        if self.method == CompressionMethod::STORE {
-            return stored(self.position).read(into);
-        }
+        let can_seek = self.method == CompressionMethod::STORE;
         let (mut decoder, reached) = match self.decoder.take() {
-            Some((decoder, reached)) if reached <= self.position => (decoder, reached),
+            Some((decoder, reached)) if reached == self.position => (decoder, reached),
+            Some((decoder, reached)) if reached < self.position && !can_seek => (decoder, reached),
             _ => {
-                let stored =
-                    BufReader::with_capacity((end - start).clamp(1, 64 << 10) as usize, stored(0));
-                match self.method {
-                    CompressionMethod::DEFLATE => {
-                        (Box::new(flate2::bufread::DeflateDecoder::new(stored)) as _, 0)
-                    }
-                    _ => (Box::new(deflate64::Deflate64Decoder::with_buffer(stored)) as _, 0),
-                }
+                let start = if can_seek { self.position } else { 0 };
+                (decoder(self.method, self.stored.reader(start)), start)
             }
         };
-        io::copy(&mut decoder.by_ref().take(self.position - reached), &mut io::sink())?;
+        if reached < self.position {
+            io::copy(&mut decoder.by_ref().take(self.position - reached), &mut io::sink())?;
+        }
         let len = decoder.read(into)?;
         self.decoder = Some((decoder, self.position + len as u64));
         Ok(len)
@@ -122,9 +109,9 @@ impl Reader {
 
     fn fill(&mut self, mut into: &mut [u8]) -> Result<()> {
         while !into.is_empty() {
-            let len = self.decode(into).map_err(|cause| self.explain(&cause))?;
+            let len = self.decode(into).map_err(|cause| self.stored.explain(&cause))?;
             if len == 0 {
-                return Err(self.backing.damaged("it is cut short"));
+                return Err(self.stored.damaged("it is cut short"));
             }
             (self.position, into) = (self.position + len as u64, &mut into[len..]);
         }
@@ -137,7 +124,7 @@ impl Reader {
         self.fill(into)?;
         let mut blocks = into.chunks(BLOCK).zip(&crcs[first..]);
         let is_same = blocks.all(|(block, &crc)| crc32fast::hash(block) == crc);
-        is_same.then_some(()).ok_or_else(|| self.backing.damaged("it changed while it was read"))
+        is_same.then_some(()).ok_or_else(|| self.stored.damaged("it changed while it was read"))
     }
 
     /// The CRC of each block. The first call for a member checks the whole, and notes them.
@@ -159,22 +146,15 @@ impl Reader {
 
     fn check_end(&mut self, crc: u32, member: &Member) -> Result<()> {
         // Some tools give an empty file the method of the others, and no stream.
-        if self.range.0 != self.range.1
-            && self.decode(&mut [0]).map_err(|cause| self.explain(&cause))? > 0
+        if member.stored_size > 0
+            && self.decode(&mut [0]).map_err(|cause| self.stored.explain(&cause))? > 0
         {
             return Err(self
-                .backing
+                .stored
                 .damaged("it expands past its stated size, as a decompression bomb does"));
         }
         (crc == member.crc)
             .then_some(())
-            .ok_or_else(|| self.backing.damaged("it fails its checksum"))
-    }
-
-    fn explain(&self, cause: &io::Error) -> Error {
-        match cause.raw_os_error() {
-            Some(_) => self.backing.failed("read", cause),
-            None => self.backing.damaged(&cause.to_string()),
-        }
+            .ok_or_else(|| self.stored.damaged("it fails its checksum"))
     }
 }

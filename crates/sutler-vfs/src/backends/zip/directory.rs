@@ -1,12 +1,12 @@
 //! Reads a zip's central directory into paths, as its maker meant them.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
-use rawzip::{
-    CompressionMethod, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord,
-};
+use rawzip::{ReaderAt, ZipArchive, ZipFileHeaderRecord};
 
+use super::members::{Member, Members};
+use super::stored::name_hash;
 use super::{Encoding, enclosure, names};
 use crate::disk::is_system_clutter;
 use crate::disk::tracked::BackingFile;
@@ -15,25 +15,9 @@ use crate::{Error, OpenOptions, Path, Result};
 /// A blank 8,192² RGBA image is this large, and is no bomb.
 const HARMLESS_FILE: u64 = 256 << 20;
 
-pub(super) struct Member {
-    pub(super) path: Path,
-    pub(super) wayfinder: ZipArchiveEntryWayfinder,
-    /// Where its own header is.
-    pub(super) start: u64,
-    pub(super) method: CompressionMethod,
-    pub(super) crc: u32,
-    /// Of the name as it is stored, which the member's own header repeats.
-    pub(super) name_crc: u32,
-    /// Why it cannot be read, if it cannot.
-    pub(super) refusal: Option<Error>,
-    /// Of a file that is read in parts, once it has been read through and found sound.
-    pub(super) block_crcs: OnceLock<Arc<[u32]>>,
-}
-
 #[derive(Default)]
 pub(super) struct CentralDirectory {
-    /// By folded path.
-    pub(super) members: BTreeMap<String, Member>,
+    pub(super) members: Members,
     /// Of the members that have no path.
     pub(super) errors: Vec<Error>,
     /// Says that some names may have been read in the wrong encoding.
@@ -76,11 +60,13 @@ pub(super) fn read(
         spans.push((record.local_header_offset(), record.compressed_size_hint(), members.len()));
         members.push(Member {
             path,
-            wayfinder: record.wayfinder(),
+            size,
+            stored_size: record.compressed_size_hint(),
             start: record.local_header_offset(),
             method: record.compression_method(),
             crc: record.crc32(),
-            name_crc: name_crc(record.file_path().as_ref()),
+            name_len: record.file_path().as_bytes().len() as u16,
+            name_hash: name_hash(record.file_path().as_bytes()),
             refusal,
             block_crcs: OnceLock::new(),
         });
@@ -99,11 +85,12 @@ pub(super) fn read(
     let stem = backing.path.file_stem().unwrap_or_default().to_string_lossy();
     let paths = members.iter().map(|member| &member.path);
     let enclosure = enclosure::find(&stem, paths, options.game_folders.as_deref());
-    for mut member in members {
-        member.path = member.path.below(&enclosure).unwrap_or(member.path);
-        directory.insert(member);
+    if !enclosure.is_root() {
+        for Member { path, .. } in &mut members {
+            *path = path.below(&enclosure).unwrap_or_else(|| path.clone());
+        }
     }
-    Ok(directory)
+    Ok(CentralDirectory { members: Members::new(members), ..directory })
 }
 
 fn refused(backing: &BackingFile, cause: &str) -> Error {
@@ -157,13 +144,6 @@ fn has_folder_mode(record: &ZipFileHeaderRecord<'_>) -> bool {
     record.mode().value() & 0o170_000 == 0o040_000
 }
 
-/// Some tools turn the separators in one of a name's two places only.
-pub(super) fn name_crc(stored: &[u8]) -> u32 {
-    let turned: Vec<_> =
-        stored.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect();
-    crc32fast::hash(&turned)
-}
-
 /// Whether any name is not UTF-8. Then those that could be are so by chance.
 fn has_legacy_names(archive: &ZipArchive<impl ReaderAt>, buffer: &mut [u8]) -> bool {
     let mut records = archive.entries(buffer);
@@ -178,26 +158,16 @@ fn has_legacy_names(archive: &ZipArchive<impl ReaderAt>, buffer: &mut [u8]) -> b
 }
 
 impl CentralDirectory {
-    /// A zip that was updated by appending has a name twice, and means the later.
-    fn insert(&mut self, mut member: Member) {
-        let (folded, later) = (member.path.folded().into_owned(), member.path.as_str());
-        if let Some(earlier) = self.members.get(&folded).filter(|own| own.path.as_str() != later) {
-            member.refusal = Some(Error::ambiguous(earlier.path.as_str(), later));
-        }
-        self.members.insert(folded, member);
-    }
-
     /// A member's name. It notes one that is in doubt, or that is not in the given encoding.
-    fn name(
+    fn name<'a>(
         &mut self,
-        record: &ZipFileHeaderRecord<'_>,
+        record: &'a ZipFileHeaderRecord<'_>,
         encoding: Option<Encoding>,
         backing: &BackingFile,
-    ) -> Option<String> {
-        let path = record.file_path();
-        let stored: &[u8] = path.as_ref();
+    ) -> Option<Cow<'a, str>> {
+        let stored = record.file_path().as_bytes();
         if let Some(name) = names::declared(record) {
-            return Some(name);
+            return Some(name.into());
         }
         if let Some(encoding) = encoding {
             let name = encoding.decode(stored);
@@ -208,10 +178,10 @@ impl CentralDirectory {
                 );
                 self.errors.push(Error::unsupported(cause).in_file(stored.escape_ascii()));
             }
-            return name;
+            return name.map(Into::into);
         }
         if let Ok(name) = str::from_utf8(stored) {
-            return Some(name.to_owned());
+            return Some(name.into());
         }
         let name = names::as_code_page_437(stored);
         self.encoding_warning.get_or_insert_with(|| {
@@ -222,6 +192,6 @@ impl CentralDirectory {
             );
             Error::unsupported(cause).in_file(&backing.name)
         });
-        Some(name)
+        Some(name.into())
     }
 }

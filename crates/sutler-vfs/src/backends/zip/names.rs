@@ -62,16 +62,17 @@ impl std::fmt::Display for Encoding {
 }
 
 /// A name that the zip says is UTF-8, by its flag or in Info-ZIP's extra field.
-pub(super) fn declared(record: &ZipFileHeaderRecord<'_>) -> Option<String> {
-    let path = record.file_path();
-    let stored: &[u8] = path.as_ref();
+pub(super) fn declared<'a>(record: &'a ZipFileHeaderRecord<'_>) -> Option<&'a str> {
+    let stored = record.file_path().as_bytes();
     // The field is a version, the CRC of the name that it stands for, and the name.
-    let start = [&[1][..], &crc32fast::hash(stored).to_le_bytes()].concat();
+    let name_in = |field: &'a [u8]| {
+        let name = field.strip_prefix(&[1])?.strip_prefix(&crc32fast::hash(stored).to_le_bytes());
+        name.filter(|name| !name.is_empty())
+    };
     let unicode =
         (record.extra_fields().filter(|(id, _)| *id == ExtraFieldId::INFO_ZIP_UNICODE_PATH))
-            .find_map(|(_, field)| field.strip_prefix(&start[..]).filter(|name| !name.is_empty()));
-    let name = unicode.or(record.flags().is_utf8().then_some(stored))?;
-    str::from_utf8(name).ok().map(str::to_owned)
+            .find_map(|(_, field)| name_in(field));
+    str::from_utf8(unicode.or(record.flags().is_utf8().then_some(stored))?).ok()
 }
 
 /// As the format prescribes, for when nobody has said otherwise.

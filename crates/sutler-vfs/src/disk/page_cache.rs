@@ -1,13 +1,14 @@
-//! Serves a pack's smallest files from pages in memory, as a system call costs more than all the
-//! rest of reading one. Neighbours share a page, so loading a folder of them makes few calls.
+//! Serves the smallest files of a pack or a zip from pages in memory, as a system call costs more
+//! than all the rest of reading one. Neighbours share a page, so a folder of them takes few calls.
 //!
-//! A committed byte never changes, so no page goes stale. What is served is checked as any read is.
+//! No page goes stale: a pack's committed bytes never change, and a zip that changes is opened
+//! again. What is served is checked as any read is.
 
 use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-use crate::disk::handles::read_at;
+use super::handles::read_at;
 
 const PAGE: usize = 4096;
 const MAX_BLOCK_LEN: usize = 1024;
@@ -24,7 +25,7 @@ struct Page {
 type Slot = RwLock<Option<Box<Page>>>;
 
 #[derive(Default)]
-pub(super) struct PageCache {
+pub(crate) struct PageCache {
     /// A page has one slot, by its number.
     slots: OnceLock<Box<[Slot]>>,
     last_missed: AtomicU64,
@@ -32,7 +33,7 @@ pub(super) struct PageCache {
 
 impl PageCache {
     /// Fills `into` if it can. If not, the caller reads the file.
-    pub(super) fn read(&self, file: &fs::File, address: u64, into: &mut [u8]) -> Option<()> {
+    pub(crate) fn read(&self, file: &fs::File, address: u64, into: &mut [u8]) -> Option<()> {
         if into.len() > MAX_BLOCK_LEN {
             return None;
         }
