@@ -37,15 +37,17 @@ mod notes;
 mod primaries;
 #[cfg(any(feature = "bmp", feature = "jpeg", feature = "png", feature = "webp"))]
 mod profile;
+#[cfg(any(feature = "bmp", feature = "dds", feature = "png", feature = "tga", feature = "webp"))]
+mod rgba;
 #[cfg(any(
     feature = "bmp",
     feature = "dds",
     feature = "jpeg",
+    feature = "ktx2",
     feature = "png",
-    feature = "tga",
-    feature = "webp"
+    feature = "tga"
 ))]
-mod rgba;
+mod shuffle;
 #[cfg(any(feature = "dds", feature = "ktx2"))]
 mod storage;
 #[cfg(any(feature = "dds", feature = "ktx2"))]

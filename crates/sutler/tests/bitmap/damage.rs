@@ -10,6 +10,7 @@ fn samples() -> Vec<(Vec<u8>, usize)> {
         (png::sample(), 12),
         (jpeg::sample(), 4),
         (jpeg::progressive_sample(), 0),
+        (jpeg::refined_sample(), 0),
         (tga::sample(), 0),
         (bmp::sample(), 0),
         (webp::sample(), 1),

@@ -1,9 +1,14 @@
 //! JPEG.
 
+mod progressive;
+
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use sutler::ErrorKind;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
 
 use crate::{assert_refused, decode, pixels};
+pub(crate) use progressive::refined_sample;
 
 const WIDTH: usize = 37;
 const HEIGHT: usize = 21;
@@ -64,6 +69,68 @@ fn every_sampling_and_scan_layout_gives_the_picture() {
             assert_near(&file, &gradient());
         }
     }
+}
+
+/// Decoders may round in their own ways.
+#[track_caller]
+fn assert_matches_zune(file: &[u8]) {
+    let (found, expected) = (pixels(file), JpegDecoder::new(ZCursor::new(file)).decode().unwrap());
+    assert_eq!(found.len() * 3, expected.len());
+    for (index, (found, expected)) in found.iter().zip(expected.chunks(3)).enumerate() {
+        let is_near = found.iter().zip(expected).all(|(a, b)| a.abs_diff(*b) <= 4);
+        assert!(is_near, "pixel {index}: {found:?} {expected:?}");
+    }
+}
+
+fn noise(size: [u16; 2], configure: impl FnOnce(&mut Encoder<&mut Vec<u8>>)) -> Vec<u8> {
+    let (mut file, [width, height]) = (Vec::new(), size);
+    let mut encoder = Encoder::new(&mut file, 90);
+    configure(&mut encoder);
+    let rgb = crate::noise(3 * usize::from(width) * usize::from(height));
+    encoder.encode(&rgb, width, height, ColorType::Rgb).unwrap();
+    file
+}
+
+#[test]
+fn noise_decodes_as_in_another_decoder() {
+    for sampling in
+        [SamplingFactor::F_1_1, SamplingFactor::F_2_1, SamplingFactor::F_1_2, SamplingFactor::F_2_2]
+    {
+        assert_matches_zune(&noise([80, 48], |encoder| encoder.set_sampling_factor(sampling)));
+    }
+}
+
+#[test]
+fn the_coding_changes_no_pixel_at_any_size() {
+    use SamplingFactor::*;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for sampling in [F_1_1, F_2_1, F_1_2, F_2_2, F_4_1, F_4_2, F_1_4, F_2_4].repeat(4) {
+        let size = [(); 2].map(|()| if rng.bool() { rng.u16(1..6) } else { rng.u16(6..70) });
+        let recoded = noise(size, |encoder| {
+            encoder.set_sampling_factor(sampling);
+            encoder.set_progressive(rng.bool());
+            encoder.set_optimized_huffman_tables(rng.bool());
+        });
+        let plain = noise(size, |encoder| {
+            encoder.set_sampling_factor(sampling);
+            encoder.set_restart_interval(rng.u16(..4));
+        });
+        assert_eq!(pixels(&recoded), pixels(&plain), "{size:?} {sampling:?}");
+    }
+}
+
+#[test]
+fn a_file_with_no_huffman_tables_has_the_standard_ones() {
+    let file = noise([64, 64], |_| {});
+    let without = [&file[..position(&file, 0xc4)], &file[position(&file, 0xda)..]].concat();
+    assert_eq!(pixels(&without), pixels(&file));
+}
+
+#[test]
+fn a_lost_restart_interval_is_an_error() {
+    let file = noise([64, 64], |encoder| encoder.set_restart_interval(2));
+    let without = [&file[..position(&file, 0xd1)], &file[position(&file, 0xd2)..]].concat();
+    assert_refused(&without, ErrorKind::Invalid, "coded data");
 }
 
 #[test]
@@ -127,9 +194,7 @@ fn a_progressive_file_that_lacks_scans_is_an_error_even_with_an_end_marker() {
 
 #[test]
 fn arithmetic_coding_and_twelve_bits_are_unsupported() {
-    for (offset, value, words) in
-        [(1, 0xc9, "arithmetic"), (4, 12, "12-bit"), (11, 0x31, "sampling factor")]
-    {
+    for (offset, value, words) in [(1, 0xc9, "arithmetic"), (4, 12, "12-bit")] {
         let mut file = sample();
         let frame = position(&file, 0xc0);
         file[frame + offset] = value;

@@ -5,6 +5,7 @@ use sutler_core::{Buffer, BufferMut, Error, Pool};
 
 use super::masks::Masks;
 use super::profile::Profile;
+use super::rgba::Palette;
 use super::validation::check_claim;
 use super::{ImageNotes, rgba};
 use crate::{Bitmap, PixelFormat};
@@ -28,8 +29,6 @@ const MAX_RUN_RATIO: u64 = 128;
 /// Run-length coding can skip any area at no cost. More than this is not believed.
 const MAX_SKIPPED_PIXELS: u64 = 2048 * 2048;
 
-type Palette = [[u8; 4]; 256];
-
 struct Header {
     len: usize,
     width: u32,
@@ -50,11 +49,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         (PLAIN, bits @ (1 | 2 | 4 | 8)) => {
             let palette = header.palette(file)?;
             header.convert_rows(stored, pool, |stored, row| {
-                for (pixel, index) in
-                    row.as_chunks_mut().0.iter_mut().zip(rgba::bit_fields(stored, bits as u8))
-                {
-                    *pixel = palette[usize::from(index)];
-                }
+                rgba::look_up(stored, bits as u8, &palette, row);
             })?
         }
         (PLAIN | BIT_FIELDS | ALPHA_BIT_FIELDS, 16 | 24 | 32) => {

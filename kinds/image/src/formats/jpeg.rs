@@ -1,126 +1,198 @@
-//! Decodes JPEG with `zune-jpeg`, whose strict mode makes a scan that ends early an error.
+//! Decodes JPEG (ITU-T T.81): sequential or progressive, with Huffman coding and 8-bit samples.
+//!
+//! Scans fill in coefficients, which become pixels a row of MCUs at a time. An *MCU* is the least
+//! area that has whole 8×8 blocks of every component. The usual file has one scan, and keeps only
+//! one such row, in cache. The arithmetic is libjpeg's default, so the pixels are the same as its.
 
-use std::borrow::Cow;
+mod bits;
+mod blocks;
+mod coefficients;
+mod color;
+mod frame;
+mod huffman;
+mod idct;
+mod metadata;
+mod output;
+mod plane;
+mod scan;
 
 use sutler_core::vfs::Malformed;
-use sutler_core::{Buffer, Error, Pool};
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::errors::DecodeErrors;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use sutler_core::{Buffer, Error, Pool, Result};
 
-use super::profile::Profile;
 use super::validation::{check_claim, is_padding};
-use super::{ImageNotes, exif, rgba};
+use super::{ImageNotes, exif};
 use crate::{Bitmap, PixelFormat};
+use bits::CodedData;
+use coefficients::Coefficients;
+use frame::Frame;
+use huffman::Tables;
+use idct::Quantization;
+use metadata::Metadata;
+use output::Output;
+use scan::{Scan, ScanHeader};
 
 /// An 8×8 block takes at least one bit.
 const MAX_PIXELS_PER_BYTE: u64 = 8 * 64;
+/// A scan of a few bytes can visit every block. Encoders write about ten.
+const MAX_SCANS: usize = 100;
 
 const BASELINE: u8 = 0xc0;
 const PROGRESSIVE: u8 = 0xc2;
+const HUFFMAN_TABLES: u8 = 0xc4;
 const END_OF_IMAGE: u8 = 0xd9;
 const START_OF_SCAN: u8 = 0xda;
-const ICC: u8 = 0xe2;
-/// The application segments of JFIF, EXIF and XMP, Ducky, Photoshop and Adobe.
-const METADATA: [u8; 5] = [0xe0, 0xe1, 0xec, 0xed, 0xee];
+const QUANTIZATION_TABLES: u8 = 0xdb;
+const RESTART_INTERVAL: u8 = 0xdd;
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
-    let stream = check_segments(file, notes)?;
-    // The headers are read leniently, as stray bytes between them lose no pixels.
-    let options = DecoderOptions::default().set_max_width(1 << 16).set_max_height(1 << 16);
-    let mut decoder =
-        JpegDecoder::new_with_options(ZCursor::new(&*stream), options.set_strict_mode(false));
-    decoder.decode_headers().map_err(damaged)?;
-    let (width, height) = decoder.dimensions().unwrap_or_default();
-    let (width, height) = (width as u32, height as u32);
-    let len = PixelFormat::Rgba8.image_len(width, height);
-    pool.check(len)?;
-    check_claim(width, height, len / 4, file.len() as u64 * MAX_PIXELS_PER_BYTE)?;
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap> {
+    let mut decoder = Decoder::new(file, pool);
+    let has_end_marker = loop {
+        match next_marker(&mut decoder.rest) {
+            Some(END_OF_IMAGE) => break true,
+            Some(marker) => decoder.read_segment(marker, notes)?,
+            None => break false,
+        }
+    };
+    if has_end_marker && !is_padding(decoder.rest) {
+        notes.keep_source();
+    }
+    let Decoder { frame: Some(frame), output, coefficients, metadata, .. } = decoder else {
+        return Err(Malformed.into());
+    };
+    if !frame.is_complete() || frame.is_progressive && !has_end_marker {
+        return Err(Malformed.into());
+    }
+    let pixels = match output {
+        Some(output) => output.into_pixels(),
+        None => {
+            let mut output = Output::new(&frame, metadata.color_model(&frame), pool)?;
+            for row in 0..frame.mcu_rows() {
+                output.write_row(row, &coefficients);
+            }
+            output.into_pixels()
+        }
+    };
+    let bitmap = Bitmap::new(frame.width as u32, frame.height as u32, PixelFormat::Rgba8, pixels)?;
+    exif::upright(metadata.profile().apply(bitmap, notes), metadata.exif, pool)
+}
 
-    // The decoder adds alpha to every colour space but RGB.
-    let is_rgb = decoder.input_colorspace() == Some(ColorSpace::RGB);
-    let output = if is_rgb { ColorSpace::RGB } else { ColorSpace::RGBA };
-    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(output));
-    let mut pixels = pool.allocate(len)?;
-    let decoded_len = pixels.len() / 4 * output.num_components();
-    decoder.decode_into(&mut pixels[..decoded_len]).map_err(damaged)?;
-    if is_rgb {
-        rgba::widen_rgb(&mut pixels);
+/// What the segments have said so far.
+struct Decoder<'a> {
+    rest: &'a [u8],
+    pool: &'a Pool,
+    metadata: Metadata<'a>,
+    huffman: Tables,
+    quantization: [Option<Quantization>; 4],
+    /// The MCUs between restart markers, or 0 if there are none.
+    restart_interval: usize,
+    frame: Option<Frame>,
+    scans: usize,
+    /// Those of each component, from the first scan on.
+    coefficients: Vec<Coefficients>,
+    /// The pixels, if one scan has given them all.
+    output: Option<Output>,
+}
+
+impl<'a> Decoder<'a> {
+    fn new(file: &'a [u8], pool: &'a Pool) -> Self {
+        Self {
+            rest: file,
+            pool,
+            metadata: Metadata::default(),
+            huffman: Tables::default(),
+            quantization: [None; 4],
+            restart_interval: 0,
+            frame: None,
+            scans: 0,
+            coefficients: Vec::new(),
+            output: None,
+        }
     }
 
-    let profile = decoder.icc_profile().map_or(Profile::Srgb, |icc| Profile::of_icc(&icc));
-    let bitmap = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.freeze())?;
-    exif::upright(profile.apply(bitmap, notes), decoder.exif().map(Vec::as_slice), pool)
-}
-
-fn damaged(error: DecodeErrors) -> Error {
-    let cause = error.to_string();
-    Error::invalid(format!("the JPEG is damaged or cut short: {}", cause.trim().trim_matches('"')))
-}
-
-/// Finds what the decoder does not report: unsupported codings, missing scans, and data that a game
-/// may read. Returns the file with the end marker that strict mode requires.
-fn check_segments<'a>(file: &'a [u8], notes: &mut ImageNotes) -> Result<Cow<'a, [u8]>, Error> {
-    let (mut rest, mut is_progressive) = (file, false);
-    // Each component has 64 coefficients, and scans must bring all of them to full precision.
-    let mut missing_coefficients = 0usize;
-    let has_end_marker = loop {
-        let marker = match next_marker(&mut rest) {
-            Some(END_OF_IMAGE) => break true,
-            Some(marker) => marker,
-            None => break false,
-        };
-        let len = u16::from_be_bytes(*rest.first_chunk().ok_or(Malformed)?).max(2);
-        match (marker, &rest.split_off(..len.into()).ok_or(Malformed)?[2..]) {
-            (BASELINE..=PROGRESSIVE, [12, ..]) => {
-                return Err(Error::unsupported("12-bit JPEGs are not supported"));
-            }
-            (BASELINE..=PROGRESSIVE, [_, _, _, _, _, components, sampling @ ..]) => {
-                if sampling.iter().skip(1).step_by(3).any(|factors| factors >> 4 == 3) {
-                    return Err(Error::unsupported(
-                        "JPEGs with a horizontal sampling factor of 3 are not supported",
-                    ));
-                }
-                is_progressive = marker == PROGRESSIVE;
-                missing_coefficients = 64 * usize::from(*components);
-            }
-            (0xc3 | 0xc5..=0xc7 | 0xc9..=0xcf, _) => {
+    fn read_segment(&mut self, marker: u8, notes: &mut ImageNotes) -> Result<()> {
+        let len = u16::from_be_bytes(*self.rest.first_chunk().ok_or(Malformed)?).max(2);
+        let content = &self.rest.split_off(..len.into()).ok_or(Malformed)?[2..];
+        match marker {
+            0xe0..=0xef => self.metadata.read(marker, content, notes),
+            // Nothing after the last scan can change a pixel.
+            _ if self.frame.as_ref().is_some_and(Frame::is_complete) => {}
+            BASELINE..=PROGRESSIVE => self.read_frame(content, marker == PROGRESSIVE)?,
+            0xc3 | 0xc5..=0xc7 | 0xc9..=0xcf => {
                 return Err(Error::unsupported(
                     "lossless, hierarchical and arithmetic-coded JPEGs are not supported",
                 ));
             }
-            (START_OF_SCAN, &[components, .., first, last, precision]) => {
-                let finished = match (is_progressive, precision & 0xf) {
-                    (false, _) => 64,
-                    (true, 0) => (first..=last).len(),
-                    (true, _) => 0,
-                };
-                missing_coefficients =
-                    missing_coefficients.saturating_sub(finished * usize::from(components));
+            HUFFMAN_TABLES => {
+                self.huffman.read(content).ok_or_else(|| damaged("a Huffman table"))?
             }
-            (ICC, content) if content.starts_with(b"ICC_PROFILE\0") => {}
-            (0xe0..=0xef, _) if !METADATA.contains(&marker) => notes.keep_source(),
+            QUANTIZATION_TABLES => Quantization::read(content, &mut self.quantization)
+                .ok_or_else(|| damaged("a quantization table"))?,
+            RESTART_INTERVAL => {
+                let interval = content.first_chunk().ok_or(Malformed)?;
+                self.restart_interval = u16::from_be_bytes(*interval).into();
+            }
+            START_OF_SCAN => self.read_scan(content)?,
             _ => {}
         }
-    };
-    // Strict mode notices an end marker that comes too soon only in a sequential scan.
-    if missing_coefficients > 0 || is_progressive && !has_end_marker {
-        return Err(Malformed.into());
+        Ok(())
     }
-    if !has_end_marker {
-        return Ok([file, &[0xff, END_OF_IMAGE]].concat().into());
+
+    fn read_frame(&mut self, header: &[u8], is_progressive: bool) -> Result<()> {
+        if self.frame.is_some() {
+            return Err(damaged("the order of its segments"));
+        }
+        let frame = Frame::parse(header, is_progressive)?;
+        let (width, height) = (frame.width as u32, frame.height as u32);
+        let len = PixelFormat::Rgba8.image_len(width, height);
+        self.pool.check(len)?;
+        check_claim(width, height, len / 4, self.rest.len() as u64 * MAX_PIXELS_PER_BYTE)?;
+        self.frame = Some(frame);
+        Ok(())
     }
-    if !is_padding(rest) {
-        notes.keep_source();
+
+    fn read_scan(&mut self, header: &[u8]) -> Result<()> {
+        let frame = self.frame.as_mut().ok_or_else(|| damaged("the order of its segments"))?;
+        let header = ScanHeader::parse(header, frame).ok_or_else(|| damaged("a scan's header"))?;
+        for member in &header.members {
+            frame.components[member.component]
+                .begin_scan(header.finishes(), &self.quantization)
+                .ok_or_else(|| damaged("a quantization table"))?;
+        }
+        self.scans += 1;
+        if self.scans > MAX_SCANS {
+            return Err(Error::unsupported(format!("the JPEG has more than {MAX_SCANS} scans")));
+        }
+        if self.scans == 1 {
+            let mut mcu_rows = frame.mcu_rows();
+            if frame.is_complete() {
+                self.output =
+                    Some(Output::new(frame, self.metadata.color_model(frame), self.pool)?);
+                mcu_rows = 1;
+            }
+            self.coefficients = Coefficients::of_frame(frame, mcu_rows, self.pool)?;
+            self.huffman.fall_back_on_standard();
+        }
+
+        let bad_data = || damaged("its coded data");
+        let data = CodedData::take(&mut self.rest).ok_or_else(bad_data)?;
+        let mut scan = Scan::new(&header, frame, &self.huffman, &data, self.restart_interval);
+        for row in 0..scan.rows() {
+            scan.read_row(row, &mut self.coefficients).ok_or_else(bad_data)?;
+            if let Some(output) = &mut self.output {
+                output.write_row(row, &self.coefficients);
+            }
+        }
+        Ok(())
     }
-    Ok(file.into())
 }
 
-/// Advances past the next marker that starts a segment or ends the image, and returns it.
+fn damaged(part: &str) -> Error {
+    Error::invalid(format!("the JPEG is damaged or cut short: {part} is not valid"))
+}
+
+/// Advances past the next marker that starts a segment or ends the image, and returns it. Stray
+/// bytes before it lose no pixels.
 fn next_marker(rest: &mut &[u8]) -> Option<u8> {
-    // In coded data, 0xff is followed by zero or by the number of a restart marker.
     let at = memchr::memchr_iter(0xff, rest)
         .find(|at| matches!(rest.get(at + 1), Some(0xc0..=0xcf | END_OF_IMAGE..=0xfe)))?;
     rest.split_off(..at + 2)?.last().copied()

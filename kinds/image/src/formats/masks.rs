@@ -1,5 +1,6 @@
 //! Unpacks pixels whose channels are bit fields of a little-endian word, as in BMP, TGA and DDS.
 
+use super::shuffle::{OPAQUE, shuffle};
 use crate::PixelFormat;
 
 /// The size of a packed pixel, and the bits of its red, green, blue and alpha.
@@ -62,11 +63,12 @@ impl Masks {
     /// Unpacks as many pixels as both slices have to RGBA8.
     pub(super) fn to_rgba8(self, packed: &[u8], rgba: &mut [u8]) {
         match self {
-            Self::GREY => shuffle(packed, rgba, |[v]| [v, v, v, 255]),
-            Self::RGB => shuffle(packed, rgba, |[r, g, b]| [r, g, b, 255]),
-            Self::BGR => shuffle(packed, rgba, |[b, g, r]| [r, g, b, 255]),
-            Self::BGRA => shuffle(packed, rgba, |[b, g, r, a]| [r, g, b, a]),
-            Self::BGRX => shuffle(packed, rgba, |[b, g, r, _]| [r, g, b, 255]),
+            Self::GREY => shuffle(packed, 1, [0, 0, 0, OPAQUE], rgba),
+            Self::GREY_ALPHA => shuffle(packed, 2, [0, 0, 0, 1], rgba),
+            Self::RGB => shuffle(packed, 3, [0, 1, 2, OPAQUE], rgba),
+            Self::BGR => shuffle(packed, 3, [2, 1, 0, OPAQUE], rgba),
+            Self::BGRA => shuffle(packed, 4, [2, 1, 0, 3], rgba),
+            Self::BGRX => shuffle(packed, 4, [2, 1, 0, OPAQUE], rgba),
             _ => self.scale(packed, rgba, 255.0, |value| [value as u8]),
         }
     }
@@ -96,11 +98,5 @@ impl Masks {
                 );
             }
         }
-    }
-}
-
-fn shuffle<const N: usize>(packed: &[u8], rgba: &mut [u8], convert: impl Fn([u8; N]) -> [u8; 4]) {
-    for (bytes, pixel) in packed.as_chunks().0.iter().zip(rgba.as_chunks_mut().0) {
-        *pixel = convert(*bytes);
     }
 }

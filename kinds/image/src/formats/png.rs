@@ -5,8 +5,7 @@
 //! memory is first touched by the inflater.
 
 mod ancillary;
-#[cfg(target_arch = "x86_64")]
-mod avx2;
+mod band;
 mod chunks;
 mod color;
 mod filter;
@@ -14,9 +13,8 @@ mod rows;
 
 use sutler_core::{Buffer, BufferMut, Error, Pool};
 
-use super::inflate::{self, Checksum, inflate};
 use super::validation::check_claim;
-use super::{ImageNotes, exif};
+use super::{ImageNotes, exif, inflate};
 use crate::Bitmap;
 use chunks::Png;
 use color::Color;
@@ -41,7 +39,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         width,
         height,
         color.filtered_len(width, height),
-        png.stream.len() as u64 * inflate::MAX_RATIO,
+        png.stream_len() * inflate::MAX_RATIO,
     )?;
     let pixels = if png.interlaced {
         interlaced(&png, &color, pool)?
@@ -56,9 +54,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
 }
 
 fn sequential(png: &Png<'_>, color: &Color, pool: &Pool) -> Result<BufferMut, Error> {
-    decode_image(color, png.width, png.height, pool, |filtered| {
-        inflate(&png.stream, filtered, Checksum::Skip)
-    })
+    decode_image(color, png.width, png.height, pool, |filtered| png.inflate(filtered, pool))
 }
 
 /// Decodes each pass as a small image of its own, and scatters its pixels.
@@ -76,7 +72,7 @@ fn interlaced(png: &Png<'_>, color: &Color, pool: &Pool) -> Result<BufferMut, Er
     let mut filtered = pool.allocate(
         passes.clone().map(|(_, (width, height))| color.filtered_len(width, height)).sum(),
     )?;
-    inflate(&png.stream, &mut filtered, Checksum::Skip)?;
+    png.inflate(&mut filtered, pool)?;
 
     let mut pixels = pool.allocate(color.format().image_len(png.width, png.height))?;
     let pixel_len = color.format().block_len();

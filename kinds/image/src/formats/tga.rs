@@ -65,7 +65,8 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
     let mut expanded;
     if coded {
         expanded = pool.allocate(count * pixel_len as u64)?;
-        expand_runs(stored, pixel_len, &mut expanded).ok_or(Malformed)?;
+        let expand = [expand_runs::<1>, expand_runs::<2>, expand_runs::<3>, expand_runs::<4>];
+        expand[pixel_len - 1](stored, &mut expanded).ok_or(Malformed)?;
         stored = &expanded;
     }
     let mut palette = vec![[0; 4]; if model == MAPPED { entries } else { 0 }];
@@ -148,18 +149,16 @@ fn color_masks(bits: u8, alpha_bits: u8) -> Option<Masks> {
 }
 
 /// Fills `pixels`, or gives `None` if the packets run out. A packet may cross rows, or the end.
-fn expand_runs(mut packets: &[u8], pixel_len: usize, mut pixels: &mut [u8]) -> Option<()> {
+fn expand_runs<const PIXEL_LEN: usize>(mut packets: &[u8], pixels: &mut [u8]) -> Option<()> {
+    let mut pixels = pixels.as_chunks_mut::<PIXEL_LEN>().0;
     while !pixels.is_empty() {
         let packet = *packets.split_off_first()?;
-        let len = ((usize::from(packet & 0x7f) + 1) * pixel_len).min(pixels.len());
-        let run = pixels.split_off_mut(..len)?;
+        let run = pixels.split_off_mut(..(usize::from(packet & 0x7f) + 1).min(pixels.len()))?;
         if packet & 0x80 == 0 {
-            run.copy_from_slice(packets.split_off(..len)?);
+            let run = run.as_flattened_mut();
+            run.copy_from_slice(packets.split_off(..run.len())?);
         } else {
-            let pixel = packets.split_off(..pixel_len)?;
-            for (byte, value) in run.iter_mut().zip(pixel.iter().cycle()) {
-                *byte = *value;
-            }
+            run.fill(*packets.split_off(..PIXEL_LEN)?.first_chunk()?);
         }
     }
     Some(())

@@ -2,12 +2,11 @@
 //!
 //! Damage to any other chunk, such as a colour profile or a comment, does no harm.
 
-use std::borrow::Cow;
-
-use sutler_core::Error;
 use sutler_core::vfs::Malformed;
+use sutler_core::{Error, Pool};
 
 use super::ancillary::Ancillary;
+use crate::formats::inflate::{Checksum, inflate};
 use crate::formats::validation::is_padding;
 
 #[derive(Default)]
@@ -21,8 +20,8 @@ pub(super) struct Png<'a> {
     pub(super) transparency: &'a [u8],
     pub(super) exif: Option<&'a [u8]>,
     pub(super) ancillary: Ancillary<'a>,
-    /// The zlib stream, joined if it spans several chunks.
-    pub(super) stream: Cow<'a, [u8]>,
+    /// The zlib stream, in a part for each chunk.
+    stream: Vec<&'a [u8]>,
 }
 
 impl<'a> Png<'a> {
@@ -68,12 +67,28 @@ impl<'a> Png<'a> {
                 }
             }
         }
-        png.stream = match parts[..] {
-            [] => return Err(Error::invalid("the PNG has no pixel data")),
-            [whole] => Cow::Borrowed(whole),
-            _ => Cow::Owned(parts.concat()),
-        };
-        Ok(png)
+        if parts.is_empty() {
+            return Err(Error::invalid("the PNG has no pixel data"));
+        }
+        Ok(Self { stream: parts, ..png })
+    }
+
+    pub(super) fn stream_len(&self) -> u64 {
+        self.stream.iter().map(|part| part.len() as u64).sum()
+    }
+
+    /// Fills `rows` with the filtered rows.
+    pub(super) fn inflate(&self, rows: &mut [u8], pool: &Pool) -> Result<(), Error> {
+        if let [whole] = self.stream[..] {
+            return inflate(whole, rows, Checksum::Skip);
+        }
+        let mut whole = pool.allocate(self.stream_len())?;
+        let mut start = 0;
+        for part in &self.stream {
+            whole[start..][..part.len()].copy_from_slice(part);
+            start += part.len();
+        }
+        inflate(&whole, rows, Checksum::Skip)
     }
 
     fn from_header(chunk: &Chunk<'_>) -> Result<Self, Error> {

@@ -1,13 +1,15 @@
 //! Turns rows of each PNG colour type and depth into RGBA.
 //!
-//! A row is unfiltered as a *line*: its bytes as stored, except that 8-bit RGB is first padded to
-//! four bytes a pixel, so that it shares the fast code for RGBA.
+//! A row is unfiltered as a *line*: its bytes as stored, except that 8-bit grey and RGB are first
+//! spread to the four bytes of RGBA. Filters treat each channel alone, so that changes no result,
+//! and all these types share the vector code.
 
 use sutler_core::Error;
 
 use super::chunks::Png;
 use crate::PixelFormat;
-use crate::formats::rgba::bit_fields;
+use crate::formats::rgba::{self, Palette};
+use crate::formats::shuffle::{OPAQUE, shuffle};
 
 pub(super) struct Color {
     depth: u8,
@@ -16,18 +18,14 @@ pub(super) struct Color {
 }
 
 enum Model {
-    Rgba,
-    /// `key` is the colour that stands for transparency.
-    Rgb {
-        key: Option<[u16; 3]>,
-    },
-    GreyAlpha,
-    /// A palette, or grey of up to 8 bits.
-    Table(Box<[[u8; 4]; 256]>),
+    /// 8-bit RGB or grey, with alpha.
+    Alpha,
+    /// The same without alpha. `key` is the colour that stands for transparency.
+    Opaque { key: Option<[u16; 3]> },
+    /// A palette, or grey of fewer than 8 bits.
+    Table(Box<Palette>),
     /// Any type with 16 bits a channel.
-    Deep {
-        key: Option<[u16; 3]>,
-    },
+    Deep { key: Option<[u16; 3]> },
 }
 
 impl Color {
@@ -53,11 +51,11 @@ impl Color {
         let key = key.map(|key| key.map(|sample| u16::from_be_bytes(sample) & max));
         let model = match png.color_type {
             _ if depth == 16 => Model::Deep { key },
-            0 => Model::Table(Box::new(std::array::from_fn(|value| {
+            0 if depth < 8 => Model::Table(Box::new(std::array::from_fn(|value| {
                 let grey = (value * usize::from(255 / max)) as u8;
                 [grey, grey, grey, if key == Some([value as u16; 3]) { 0 } else { 255 }]
             }))),
-            2 => Model::Rgb { key },
+            0 | 2 => Model::Opaque { key },
             3 if png.palette.len() < 3 => {
                 return Err(Error::invalid("the PNG's palette is missing"));
             }
@@ -67,8 +65,7 @@ impl Color {
                     png.palette.as_chunks().0.get(index).copied().unwrap_or_default();
                 [red, green, blue, png.transparency.get(index).copied().unwrap_or(255)]
             }))),
-            4 => Model::GreyAlpha,
-            _ => Model::Rgba,
+            _ => Model::Alpha,
         };
         Ok(Self { depth, channels, model })
     }
@@ -85,7 +82,7 @@ impl Color {
 
     pub(super) fn line_len(&self, width: u32) -> usize {
         match self.model {
-            Model::Rgb { .. } => width as usize * 4,
+            Model::Alpha | Model::Opaque { .. } => width as usize * 4,
             _ => self.filtered_len(width, 1) as usize - 1,
         }
     }
@@ -96,37 +93,26 @@ impl Color {
     }
 
     pub(super) fn row_to_line(&self, row: &[u8], line: &mut [u8]) {
-        let Model::Rgb { .. } = self.model else { return line.copy_from_slice(row) };
-        // Whole words are quicker to move than three bytes, and the padding may hold anything.
-        let (line, last) = line.split_at_mut(line.len() - 4);
-        for (pixel, word) in line.as_chunks_mut::<4>().0.iter_mut().zip(row.windows(4).step_by(3)) {
-            pixel.copy_from_slice(word);
+        match (&self.model, self.channels) {
+            (Model::Opaque { .. }, 1) => shuffle(row, 1, [0, 0, 0, OPAQUE], line),
+            (Model::Alpha, 2) => shuffle(row, 2, [0, 0, 0, 1], line),
+            (Model::Opaque { .. }, 3) => shuffle(row, 3, [0, 1, 2, OPAQUE], line),
+            _ => line.copy_from_slice(row),
         }
-        last[..3].copy_from_slice(&row[row.len() - 3..]);
     }
 
     pub(super) fn line_to_pixels(&self, line: &[u8], pixels: &mut [u8]) {
         match &self.model {
-            Model::Rgba => pixels.copy_from_slice(line),
-            Model::Rgb { key } => {
-                let key = key.map_or(u32::MAX, |[r, g, b]| {
-                    u32::from_le_bytes([r as u8, g as u8, b as u8, 0])
+            Model::Alpha => pixels.copy_from_slice(line),
+            Model::Opaque { key: None } => fill(pixels, line, |word| word | 0xff00_0000),
+            Model::Opaque { key: Some([r, g, b]) } => {
+                let key = u32::from_le_bytes([*r as u8, *g as u8, *b as u8, 0]);
+                fill(pixels, line, |word| {
+                    let rgb = word & 0xff_ffff;
+                    if rgb == key { rgb } else { rgb | 0xff00_0000 }
                 });
-                fill(pixels, line.as_chunks().0.iter(), |word| {
-                    let rgb = u32::from_le_bytes(*word) & 0xff_ffff;
-                    (if rgb == key { rgb } else { rgb | 0xff00_0000 }).to_le_bytes()
-                });
             }
-            Model::GreyAlpha => fill(pixels, line.as_chunks().0.iter(), |&pair| {
-                let pair = u32::from(u16::from_le_bytes(pair));
-                ((pair & 0xff) * 0x101 + (pair << 16)).to_le_bytes()
-            }),
-            Model::Table(table) if self.depth == 8 => {
-                fill(pixels, line.iter(), |&index| table[usize::from(index)])
-            }
-            Model::Table(table) => {
-                fill(pixels, bit_fields(line, self.depth), |index| table[usize::from(index)])
-            }
+            Model::Table(table) => rgba::look_up(line, self.depth, table, pixels),
             Model::Deep { key } => {
                 let alpha = |rgb| if Some(rgb) == *key { 0 } else { u16::MAX };
                 match self.channels {
@@ -140,9 +126,9 @@ impl Color {
     }
 }
 
-fn fill<T>(pixels: &mut [u8], sources: impl Iterator<Item = T>, convert: impl Fn(T) -> [u8; 4]) {
-    for (pixel, source) in pixels.as_chunks_mut().0.iter_mut().zip(sources) {
-        *pixel = convert(source);
+fn fill(pixels: &mut [u8], line: &[u8], convert: impl Fn(u32) -> u32) {
+    for (pixel, source) in pixels.as_chunks_mut().0.iter_mut().zip(line.as_chunks().0) {
+        *pixel = convert(u32::from_le_bytes(*source)).to_le_bytes();
     }
 }
 

@@ -1,4 +1,4 @@
-//! Undoes PNG's row filters one line at a time, on any processor.
+//! Undoes PNG's row filters one line at a time.
 
 use sutler_core::Error;
 

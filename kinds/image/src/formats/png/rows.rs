@@ -3,23 +3,15 @@
 //! Each row passes through a line of scratch memory, which stays in cache. The pixels never
 //! overtake the rows still unread: the buffer is as long as the larger of the two forms.
 
+use fearless_simd::Level;
 use sutler_core::Error;
 
+use super::band::{self, BAND, MARGIN};
 use super::color::Color;
 use super::filter::Filter;
 
-/// The lines in a band, which vector code unfilters together.
-pub(super) const BAND: usize = 8;
-
-/// The bytes on each side of a line that vector code may run over. Those on the left stay zero.
-pub(super) const MARGIN: usize = 64;
-
 /// Longer lines are not worth a band's scratch memory, which would no longer fit in cache.
-const MAX_BAND_LINE: usize = 1 << 17;
-
-/// Unfilters lines of 4-byte pixels, given the line above them. All include their margins.
-pub(super) type UndoBand =
-    fn(filters: &[Filter; BAND], above: &[u8], lines: &mut [&mut [u8]; BAND]);
+const MAX_BAND_LINE: usize = 1 << 16;
 
 /// Decodes the filtered rows in `buffer[start..]`.
 pub(super) fn reconstruct(
@@ -32,11 +24,12 @@ pub(super) fn reconstruct(
     let row_len = color.filtered_len(width, 1) as usize;
     let pixels_len = color.format().image_len(width, 1) as usize;
     let height = (buffer.len() - start) / row_len;
-    let undo_band = undo_band().filter(|_| step == 4 && line_len <= MAX_BAND_LINE);
+    let level = Level::new();
+    let has_bands = step == 4 && line_len <= MAX_BAND_LINE && !level.is_fallback();
 
     let inside = MARGIN..MARGIN + line_len;
-    let stride = line_len.next_multiple_of(MARGIN) + 2 * MARGIN;
-    let mut scratch = vec![0; stride * if undo_band.is_some() { BAND + 1 } else { 2 }];
+    let stride = line_len.next_multiple_of(64) + 2 * MARGIN;
+    let mut scratch = vec![0; stride * if has_bands { BAND + 1 } else { 2 }];
     let (mut above, rest) = scratch.split_at_mut(stride);
     let mut rest = rest.chunks_exact_mut(stride);
     let mut lines: [&mut [u8]; BAND] = std::array::from_fn(|_| rest.next().unwrap_or_default());
@@ -44,9 +37,8 @@ pub(super) fn reconstruct(
     let mut y = 0;
     while y < height {
         let rows = &buffer[start + y * row_len..];
-        // A band costs about as much as one Average or Paeth line alone, and far more than the others.
-        let undo_band = undo_band.filter(|_| rows[0] >= Filter::Average as u8);
-        let count = if undo_band.is_some() { BAND.min(height - y) } else { 1 };
+        let is_band = has_bands && is_worth_a_band(rows.iter().step_by(row_len).take(BAND));
+        let count = if is_band { BAND.min(height - y) } else { 1 };
         let mut filters = [Filter::None; BAND];
         for ((row, line), filter) in
             rows.chunks_exact(row_len).zip(&mut lines[..count]).zip(&mut filters)
@@ -54,9 +46,10 @@ pub(super) fn reconstruct(
             *filter = Filter::from_byte(row[0])?;
             color.row_to_line(&row[1..], &mut line[inside.clone()]);
         }
-        match undo_band {
-            Some(undo_band) => undo_band(&filters, above, &mut lines),
-            None => filters[0].undo(step, &above[inside.clone()], &mut lines[0][inside.clone()]),
+        if is_band {
+            band::undo(level, &filters, above, &mut lines);
+        } else {
+            filters[0].undo(step, &above[inside.clone()], &mut lines[0][inside.clone()]);
         }
         for (line, pixels) in
             lines[..count].iter().zip(buffer[y * pixels_len..].chunks_exact_mut(pixels_len))
@@ -69,9 +62,13 @@ pub(super) fn reconstruct(
     Ok(())
 }
 
-fn undo_band() -> Option<UndoBand> {
-    #[cfg(target_arch = "x86_64")]
-    return super::avx2::detect();
-    #[cfg(not(target_arch = "x86_64"))]
-    None
+/// Whether rows with these filter bytes are undone sooner together than one by one.
+fn is_worth_a_band<'a>(filters: impl Iterator<Item = &'a u8>) -> bool {
+    /// The rough time that each filter takes alone. A whole band takes about as long as Paeth.
+    const COSTS: [usize; 5] = [0, 1, 0, 4, 12];
+    let mut costs = filters.map(|&byte| COSTS.get(usize::from(byte)).copied().unwrap_or(0));
+    match costs.next() {
+        None | Some(0) => false,
+        Some(first) => first + costs.sum::<usize>() >= COSTS[Filter::Paeth as usize],
+    }
 }
