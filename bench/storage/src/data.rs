@@ -1,5 +1,5 @@
 //! The libraries that are measured, each made once. Content is noise, so that every contestant
-//! stores it as it is and no two files are equal.
+//! stores it as it is and no two files are equal. Only a deflated zip holds what compresses.
 
 use std::fs;
 use std::io::{BufWriter, Write};
@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use sutler_vfs::{Memory, OpenOptions, Packer, SigningKey, Tree};
+use zip::CompressionMethod::{Deflated, Stored};
 use zip::write::SimpleFileOptions;
 
 pub const BASE_FILES: usize = 10_000;
@@ -28,6 +29,16 @@ fn content(index: usize, size: usize) -> Vec<u8> {
     bytes
 }
 
+/// The same, but made of a few hundred words, so that it deflates to between a third and a half.
+fn text(index: usize, size: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(0);
+    let word = |_| (0..random.usize(2..9)).map(|_| random.u8(b'a'..=b'z')).chain([b' ']).collect();
+    let words: Vec<Vec<u8>> = (0..300).map(word).collect();
+    random.seed(index as u64);
+    let chosen = std::iter::repeat_with(|| &words[random.usize(..words.len())]);
+    chosen.flatten().copied().take(size - 1).chain([index as u8]).collect()
+}
+
 fn once(target: PathBuf, make: impl FnOnce(&Path)) -> PathBuf {
     if !target.exists() {
         eprintln!("writing {}", target.display());
@@ -46,20 +57,22 @@ pub fn library(data: &Path, count: usize, size: usize, extension: &str) -> PathB
 }
 
 fn write(target: &Path, indices: Range<usize>, size: usize) {
-    let files = indices.map(|index| (path(index), content(index, size)));
-    match target.extension().unwrap().to_str().unwrap() {
+    let extension = target.extension().unwrap().to_str().unwrap();
+    let make = if extension == "deflated" { text } else { content };
+    let files = indices.map(|index| (path(index), make(index, size)));
+    match extension {
         "pak" | "db" => {
             let (tree, memory) = (Tree::new(), Memory::new("files"));
             files.for_each(|(path, bytes)| memory.insert(&path, bytes).unwrap());
             tree.mount(memory);
             _ = Packer::new().options(OpenOptions::new().sign(key())).write(&tree, target).unwrap();
         }
-        "zip" => {
+        "zip" | "deflated" => {
             let mut zip = zip::ZipWriter::new(BufWriter::new(fs::File::create(target).unwrap()));
-            let stored =
-                SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+            let method = if extension == "zip" { Stored } else { Deflated };
+            let options = SimpleFileOptions::default().compression_method(method);
             for (path, bytes) in files {
-                zip.start_file(path, stored).unwrap();
+                zip.start_file(path, options).unwrap();
                 zip.write_all(&bytes).unwrap();
             }
             zip.finish().unwrap().flush().unwrap();

@@ -6,16 +6,20 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Barrier;
 use std::time::Instant;
 
+use fastrand::Rng;
 use harness::{Figures, figures, milliseconds};
-use sutler_vfs::{OpenOptions, Path};
+use sutler_vfs::{OpenOptions, Path, parallel};
 
 use crate::data::{self, BASE_FILES, FILES_IN_A_MOD, MODS};
 use crate::heap;
 use crate::readers::Reader;
 
 const LOOKUPS: usize = 100_000;
+/// A pass over larger files has fewer lookups.
+const MAX_BYTES: usize = 100 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Work {
@@ -23,6 +27,14 @@ pub enum Work {
     Open(Files),
     /// Reads files in random order
     Random(Files),
+    /// The same on every core at once
+    Threads(Files),
+    /// Opens a library and lists its files, and does that again for a tenth of them
+    List(Files),
+    /// Reads all of a pack in the order of its folders, and of a cooked file its variants
+    Game { pack: PathBuf, threads: usize },
+    /// Reads a file from start to end, with no checks
+    Floor { file: PathBuf },
     /// Reads every file whole
     Whole(Files),
     /// Streams every file through a buffer of 1 MiB
@@ -51,36 +63,39 @@ impl Work {
             Self::Open(Files { reader, library, count, size }) => {
                 let (index, started) = (count / 3, Instant::now());
                 let open = || {
-                    let mut read = reader.open(&library);
+                    let mut read = reader.open(&library, size)();
                     assert_eq!(read(&data::path(index)), (index as u8, size));
                     read
                 };
                 let (_first, ms) = (open(), milliseconds(started));
                 figures([("ms", ms), ("heap MB", heap::peak_of(|| drop(open())) / 1e6)])
             }
-            Self::Random(Files { reader, library, count, size }) => {
-                let mut read = reader.open(&library);
-                let each = microseconds_each(0..count, |index, path| {
-                    assert_eq!(read(path), (index as u8, size))
-                });
-                figures([("µs", each)])
+            Self::Random(files) => files.read_at_random(1),
+            Self::Threads(files) => files.read_at_random(harness::cores()),
+            Self::List(Files { reader, library, count, .. }) => {
+                let time = |ending, expected| {
+                    let started = Instant::now();
+                    assert_eq!(reader.list(&library, ending).len(), expected);
+                    milliseconds(started)
+                };
+                figures([("all ms", time("", count)), ("glob ms", time("7.bin", count / 10))])
+            }
+            Self::Game { pack, threads } => game(&pack, threads),
+            Self::Floor { file } => {
+                let (mut room, started) = (vec![0; 2 << 20], Instant::now());
+                let (mut file, piece) = (fs::File::open(file).unwrap(), on_a_page(&mut room));
+                while file.read(piece).unwrap() > 0 {}
+                figures([("ms", milliseconds(started))])
             }
             Self::Whole(Files { reader, library, count, size }) => {
-                let mut read = reader.open(&library);
+                let mut read = reader.open(&library, size)();
                 best_pass(count, |index| assert_eq!(read(&data::path(index)), (index as u8, size)))
             }
             Self::Stream(Files { reader, library, count, size }) => {
-                let (tree, mut room) = (reader.tree(&library), vec![0u8; 2 << 20]);
-                // Some processors copy far slower to just past a page's start, where `malloc` puts it.
-                let start = room.as_ptr().align_offset(4096);
-                let piece = &mut room[start..][..1 << 20];
+                let (open, mut room) = (reader.streams(&library), vec![0; 2 << 20]);
+                let piece = on_a_page(&mut room);
                 best_pass(count, |index| {
-                    let mut stream: Box<dyn Read> = match reader {
-                        Reader::Loose => {
-                            Box::new(fs::File::open(library.join(data::path(index))).unwrap())
-                        }
-                        _ => Box::new(tree.file(data::path(index)).unwrap().open().unwrap()),
-                    };
+                    let mut stream = open(&data::path(index));
                     (0..size / piece.len()).for_each(|_| stream.read_exact(piece).unwrap());
                     assert_eq!(piece.last(), Some(&(index as u8)));
                 })
@@ -91,18 +106,61 @@ impl Work {
     }
 }
 
+impl Files {
+    /// The figure is the slowest thread's.
+    fn read_at_random(&self, threads: usize) -> Figures {
+        let open = self.reader.open(&self.library, self.size);
+        let (lookups, start) = (LOOKUPS.min(MAX_BYTES / self.size), Barrier::new(threads));
+        let times = parallel::map(threads, 1..=threads as u64, |seed| {
+            let (mut read, mut random) = (open(), Rng::with_seed(seed));
+            let mut pass = || {
+                let order = choose(&mut random, 0..self.count, lookups);
+                start.wait();
+                time_each(&order, |index, path| assert_eq!(read(path), (index as u8, self.size)))
+            };
+            pass().min(pass()).min(pass())
+        });
+        figures([("µs", times.into_iter().fold(0.0, f64::max))])
+    }
+}
+
+/// 1 MiB of `room`. Some processors copy far slower to just past a page's start, where `malloc` puts it.
+fn on_a_page(room: &mut [u8]) -> &mut [u8] {
+    let start = room.as_ptr().align_offset(4096);
+    &mut room[start..][..1 << 20]
+}
+
+fn choose(random: &mut Rng, indices: Range<usize>, count: usize) -> Vec<(usize, String)> {
+    let indices = std::iter::repeat_with(|| random.usize(indices.clone()));
+    indices.take(count).map(|index| (index, data::path(index))).collect()
+}
+
+/// In microseconds.
+fn time_each(order: &[(usize, String)], mut work: impl FnMut(usize, &str)) -> f64 {
+    let started = Instant::now();
+    order.iter().for_each(|(index, path)| work(*index, black_box(path)));
+    milliseconds(started) * 1000.0 / order.len() as f64
+}
+
 /// The best of three passes, each over a new random choice of files.
 fn microseconds_each(indices: Range<usize>, mut work: impl FnMut(usize, &str)) -> f64 {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut pass = || {
-        let choose =
-            |_| Some(random.usize(indices.clone())).map(|index| (index, data::path(index)));
-        let order: Vec<_> = (0..LOOKUPS).filter_map(choose).collect();
-        let started = Instant::now();
-        order.iter().for_each(|(index, path)| work(*index, black_box(path)));
-        milliseconds(started) * 1000.0 / LOOKUPS as f64
-    };
+    let mut random = Rng::with_seed(1);
+    let mut pass = || time_each(&choose(&mut random, indices.clone(), LOOKUPS), &mut work);
     pass().min(pass()).min(pass())
+}
+
+fn game(pack: &std::path::Path, threads: usize) -> Figures {
+    let started = Instant::now();
+    let files: Vec<_> = Reader::Sutler.tree(pack).files().map(Result::unwrap).collect();
+    parallel::map(threads, &files, |file| {
+        if !file.is_cooked() {
+            black_box(file.read().unwrap());
+        }
+        for name in file.variant_names() {
+            black_box(file.variant(name).unwrap().unwrap().read().unwrap());
+        }
+    });
+    figures([("ms", milliseconds(started)), ("files", files.len() as f64)])
 }
 
 fn best_pass(count: usize, mut work: impl FnMut(usize)) -> Figures {

@@ -7,6 +7,7 @@ use std::ptr::null;
 #[link(name = "physfs")]
 unsafe extern "C" {
     fn PHYSFS_init(program: *const c_char) -> c_int;
+    fn PHYSFS_isInit() -> c_int;
     fn PHYSFS_permitSymbolicLinks(allow: c_int);
     fn PHYSFS_mount(archive: *const c_char, at: *const c_char, append: c_int) -> c_int;
     fn PHYSFS_openRead(path: *const c_char) -> *mut c_void;
@@ -19,7 +20,7 @@ pub fn mount(archive: &Path) {
     let archive = CString::new(archive.to_str().unwrap()).unwrap();
     // SAFETY: the string is valid, and the nulls are allowed.
     unsafe {
-        assert_ne!(PHYSFS_init(null()), 0);
+        assert!(PHYSFS_isInit() != 0 || PHYSFS_init(null()) != 0);
         // Its faster setting: otherwise it looks at every folder of a path.
         PHYSFS_permitSymbolicLinks(1);
         assert_ne!(PHYSFS_mount(archive.as_ptr(), null(), 1), 0);

@@ -6,11 +6,10 @@ use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
 use clap::ValueEnum;
-use rusqlite::{Connection, OpenFlags};
-use sutler_vfs::{OpenOptions, Tree};
+use sutler_vfs::{File, Glob, OpenOptions, Tree};
 use zip::ZipArchive;
 
-use crate::{data, physfs};
+use crate::{data, physfs, sqlite};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Reader {
@@ -47,43 +46,70 @@ impl Reader {
         tree
     }
 
-    pub fn open(self, library: &Path) -> Reading {
+    /// Gives each thread a reader. Those of `zip` and SQLite each open the library for themselves.
+    pub fn open(self, library: &Path, size: usize) -> Box<dyn Fn() -> Reading + Sync + '_> {
+        let file = move || fs::File::open(library).unwrap();
         match self {
             Self::Sutler | Self::SutlerMapped | Self::SutlerOneThread | Self::SutlerTrusting => {
                 let tree = self.tree(library);
-                Box::new(move |path| proof(&tree.file(path).unwrap().read().unwrap()))
-            }
-            Self::Zip => zip(fs::File::open(library).unwrap()),
-            Self::ZipBuffered => zip(BufReader::new(fs::File::open(library).unwrap())),
-            Self::Sqlite | Self::SqliteMapped => {
-                // Immutable, so that it takes no locks and never looks for a journal.
-                let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
-                    | OpenFlags::SQLITE_OPEN_URI
-                    | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-                let db = Connection::open_with_flags(
-                    format!("file:{}?immutable=1", library.display()),
-                    flags,
-                )
-                .unwrap();
-                if matches!(self, Self::SqliteMapped) {
-                    db.pragma_update(None, "mmap_size", 1 << 30).unwrap();
-                }
-                let mut select = Box::leak(Box::new(db))
-                    .prepare("SELECT bytes FROM files WHERE path = ?")
-                    .unwrap();
-                Box::new(move |path| {
-                    proof(&select.query_row([path], |row| row.get::<_, Vec<u8>>(0)).unwrap())
+                Box::new(move || {
+                    let tree = tree.clone();
+                    Box::new(move |path| proof(&tree.file(path).unwrap().read().unwrap()))
                 })
             }
+            Self::Zip => Box::new(move || zip(file())),
+            Self::ZipBuffered => Box::new(move || zip(BufReader::new(file()))),
+            Self::Sqlite | Self::SqliteMapped => Box::new(move || {
+                let mut read = sqlite::reader(self.database(library), size);
+                Box::new(move |path| proof(&read(path)))
+            }),
             Self::Physfs => {
                 physfs::mount(library);
-                Box::new(|path| proof(&physfs::read(&CString::new(path).unwrap())))
+                Box::new(|| Box::new(|path| proof(&physfs::read(&CString::new(path).unwrap()))))
             }
             Self::Loose => {
                 std::env::set_current_dir(library).unwrap();
-                Box::new(|path| proof(&fs::read(path).unwrap()))
+                Box::new(|| Box::new(|path| proof(&fs::read(path).unwrap())))
             }
         }
+    }
+
+    /// Gives a function that opens a file as a stream.
+    pub fn streams(self, library: &Path) -> Box<dyn Fn(&str) -> Box<dyn Read> + '_> {
+        match self {
+            Self::Loose => {
+                Box::new(move |path| Box::new(fs::File::open(library.join(path)).unwrap()))
+            }
+            Self::Sqlite | Self::SqliteMapped => {
+                let db = self.database(library);
+                Box::new(move |path| Box::new(sqlite::blob(db, path)))
+            }
+            _ => {
+                let tree = self.tree(library);
+                Box::new(move |path| Box::new(tree.file(path).unwrap().open().unwrap()))
+            }
+        }
+    }
+
+    /// Opens the library, and gives the paths that have this ending.
+    pub fn list(self, library: &Path, ending: &str) -> Vec<String> {
+        let glob = format!("*{ending}");
+        let path = |file: sutler_vfs::Result<File>| file.unwrap().path().as_str().to_owned();
+        match self {
+            Self::Zip | Self::ZipBuffered => {
+                let zip =
+                    ZipArchive::new(BufReader::new(fs::File::open(library).unwrap())).unwrap();
+                let names = zip.file_names().map(Result::unwrap);
+                names.filter(|name| name.ends_with(ending)).map(String::from).collect()
+            }
+            Self::Sqlite | Self::SqliteMapped => sqlite::glob(self.database(library), &glob),
+            _ if ending.is_empty() => self.tree(library).files().map(path).collect(),
+            _ => self.tree(library).glob(&Glob::new(&glob).unwrap()).map(path).collect(),
+        }
+    }
+
+    fn database(self, library: &Path) -> &'static rusqlite::Connection {
+        sqlite::open(library, matches!(self, Self::SqliteMapped))
     }
 }
 

@@ -11,6 +11,8 @@ use harness::report::{Targets, print_figures};
 use crate::data;
 
 const PACK: &str = "Sutler pack";
+const DATABASE: &str = "Sutler database";
+const ZIP: &str = "Sutler zip";
 const MAPPED: &str = "Sutler pack, mapped";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -21,6 +23,14 @@ pub enum Suite {
     Small,
     /// Large files that are stored as they are
     Large,
+    /// Small files in random order, on every core at once
+    Threads,
+    /// Zips as the source, stored and deflated
+    Zips,
+    /// Listing and globbing 100,000 files
+    List,
+    /// All of a real game's pack, warm and cold
+    Game,
     /// Lookups under a thousand mods
     Mods,
     /// Packing 5 GB, and a real game's way there and back
@@ -40,12 +50,18 @@ pub struct Setup {
     sutler: PathBuf,
     #[arg(long, default_value_t = 7)]
     rounds: usize,
+    /// How many large files to read
+    #[arg(long, default_value_t = 16)]
+    large_files: usize,
 }
 
 pub fn compare(setup: &Setup, chosen: &[Suite]) {
     let mut targets = Targets::default();
     for suite in if chosen.is_empty() { Suite::value_variants() } else { chosen } {
-        [open, small, large, mods, packing][*suite as usize](setup, &mut targets);
+        [open, small, large, threads, zips, list, game, mods, packing][*suite as usize](
+            setup,
+            &mut targets,
+        );
     }
     if !targets.print() {
         std::process::exit(1);
@@ -73,7 +89,7 @@ const ARCHIVES: [Contestant; 8] = [
     (PACK, "sutler", "pak"),
     (MAPPED, "sutler-mapped", "pak"),
     ("Sutler, signature checked", "sutler-trusting", "pak"),
-    ("Sutler database", "sutler", "db"),
+    (DATABASE, "sutler", "db"),
     ("zip", "zip", "zip"),
     ("zip, buffered", "zip-buffered", "zip"),
     ("SQLite", "sqlite", "plain"),
@@ -149,29 +165,91 @@ fn small(setup: &Setup, targets: &mut Targets) {
                 targets.at_least(&format!("{title}: {peer} ÷ {ours}"), ratio, 2.0);
             }
         }
+        judge_database(&title, &results, "µs", targets);
+    }
+}
+
+fn judge_database(title: &str, results: &Results, figure: &str, targets: &mut Targets) {
+    let ratio = results.median(DATABASE, figure) / results.best("SQLite", figure);
+    targets.at_most(&format!("{title}: {DATABASE} ÷ SQLite"), ratio, 3.0);
+}
+
+fn threads(setup: &Setup, targets: &mut Targets) {
+    let field = [&ARCHIVES[..1], &ARCHIVES[3..]].concat();
+    for size in [100, 4096] {
+        let title = format!("Random reads on every core, among 10000 files of {size} bytes");
+        let results = setup.run(&title, setup.entrants("threads", 10_000, size, &field), &["µs"]);
+        judge_database(&title, &results, "µs", targets);
+    }
+}
+
+fn zips(setup: &Setup, targets: &mut Targets) {
+    for (work, count, size, extension, figure) in [
+        ("open", 10_000, 100, "zip", "ms"),
+        ("open", 100_000, 100, "zip", "ms"),
+        ("random", 10_000, 100, "zip", "µs"),
+        ("random", 10_000, 4096, "zip", "µs"),
+        ("random", 10_000, 4096, "deflated", "µs"),
+        ("whole", 8, 4 << 20, "zip", "ms"),
+        ("whole", 8, 4 << 20, "deflated", "ms"),
+    ] {
+        let mut field = vec![(ZIP, "sutler"), ("zip", "zip"), ("zip, buffered", "zip-buffered")];
+        field.extend((count <= 10_000).then_some(("PhysicsFS", "physfs")));
+        let field: Vec<_> = field.iter().map(|&(name, reader)| (name, reader, extension)).collect();
+        let title = format!("{work}: {count} files of {size} bytes in a .{extension}");
+        let results = setup.run(&title, setup.entrants(work, count, size, &field), &[figure]);
+        let peers = field[1..].iter().map(|(name, ..)| results.median(name, figure));
+        let ratio = peers.fold(f64::MAX, f64::min) / results.median(ZIP, figure);
+        targets.at_least(&format!("{title}: the faster peer ÷ {ZIP}"), ratio, 2.0);
+    }
+}
+
+fn list(setup: &Setup, targets: &mut Targets) {
+    let field = [&[ARCHIVES[0], ARCHIVES[3], (ZIP, "sutler", "zip")], &ARCHIVES[5..]].concat();
+    let entrants = setup.entrants("list", 100_000, 100, &field);
+    let results = setup.run("Open 100,000 files and list them", entrants, &["all ms", "glob ms"]);
+    for name in [PACK, ZIP] {
+        let ratio = results.best("zip", "all ms") / results.median(name, "all ms");
+        targets.at_least(&format!("Listing: zip ÷ {name}"), ratio, 1.0);
+    }
+}
+
+fn game(setup: &Setup, _: &mut Targets) {
+    let (pack, cores) = (setup.data.join("game.pak"), harness::cores().to_string());
+    setup.sutler(&["pack", text(&setup.game), "-o", text(&pack)]);
+    for (title, is_cold) in [("All of the game, warm", false), ("The same, cold", true)] {
+        let entrants = [
+            entrant(PACK, &pack, &["game", text(&pack), &cores]),
+            entrant("The pack's bytes, on one thread", &pack, &["floor", text(&pack)]),
+        ];
+        setup.run(title, entrants.map(|entrant| entrant.cold(is_cold)).into(), &["ms"]);
     }
 }
 
 fn large(setup: &Setup, targets: &mut Targets) {
     const ALONE: &str = "Sutler pack, one thread";
-    let entrants = |work, field: &[Contestant]| setup.entrants(work, 16, 64 << 20, field);
-    let field = [&ARCHIVES[..4], &[LOOSE]].concat();
+    let entrants =
+        |work, field: &[Contestant]| setup.entrants(work, setup.large_files, 64 << 20, field);
+    let field = [&ARCHIVES[..4], &ARCHIVES[6..], &[LOOSE]].concat();
     let mut whole = entrants("whole", &field);
     whole.extend(entrants(
         "whole",
         &[(ALONE, "sutler-one-thread", "pak"), ("Loose files through Sutler", "sutler", "loose")],
     ));
-    whole.extend(
-        entrants("whole", &[("Loose files, huge pages", "loose", "loose")])
-            .pop()
-            .map(Entrant::on_huge_pages),
-    );
-    let results = setup.run("Sixteen files of 64 MiB, read whole", whole, &["ms"]);
+    let on_huge_pages = [
+        ("Loose files, huge pages", "loose", "loose"),
+        ("SQLite, mapped, huge pages", "sqlite-mapped", "plain"),
+    ];
+    whole.extend(entrants("whole", &on_huge_pages).into_iter().map(Entrant::on_huge_pages));
+    let title = format!("{} files of 64 MiB, read whole", setup.large_files);
+    let results = setup.run(&title, whole, &["ms"]);
+    judge_database("Large files, whole", &results, "ms", targets);
     for name in [PACK, ALONE] {
         let ratio = results.median(name, "ms") / results.best("Loose", "ms");
         targets.at_most(&format!("Large files, whole: {name} ÷ loose files"), ratio, 1.3);
     }
     let results = setup.run("The same, streamed", entrants("stream", &field), &["ms"]);
+    judge_database("Large files, streamed", &results, "ms", targets);
     for name in [PACK, MAPPED] {
         let ratio = results.median(name, "ms") / results.best("Loose", "ms");
         targets.at_most(&format!("Large files, streamed: {name} ÷ loose files"), ratio, 1.3);
