@@ -4,11 +4,13 @@ mod absorbed;
 mod batch;
 mod cache;
 mod convert;
+mod cooking;
 mod default_cache;
 mod embedded;
 mod entry;
 mod forms;
 mod job;
+mod last_build;
 mod memory;
 mod new_pack;
 mod on_demand;
@@ -28,7 +30,7 @@ use std::fmt;
 use std::path::{Path as OsPath, PathBuf};
 
 use sutler::settings::ProjectSettings;
-use sutler::vfs::{EncryptionKey, OpenOptions, Progress, SigningKey};
+use sutler::vfs::{EncryptionKey, OpenOptions, Progress, SigningKey, Store};
 use sutler::{Error, ErrorKind, Result};
 
 pub use forms::{Form, TargetSizes};
@@ -48,6 +50,8 @@ pub struct Build<'a> {
     shared_cache: Option<String>,
     shard: Option<Shard>,
     version: Option<u64>,
+    previous: Option<PathBuf>,
+    keeps_removed: bool,
     signer: Option<SigningKey>,
     cipher: Option<EncryptionKey>,
     protected: Vec<String>,
@@ -69,6 +73,8 @@ impl Project {
             shared_cache: None,
             shard: None,
             version: None,
+            previous: None,
+            keeps_removed: false,
             signer: None,
             cipher: None,
             protected: Vec::new(),
@@ -105,6 +111,19 @@ impl<'a> Build<'a> {
     /// The version of the packs and their files.
     pub fn version(self, version: u64) -> Self {
         Self { version: Some(version), ..self }
+    }
+
+    /// The main pack that players have, which can be the output. Each pack [keeps what is unchanged
+    /// where it was](sutler::vfs::Packer::previous) in that one or in its like beside it, so that
+    /// Steam's updates are small.
+    pub fn previous(self, pack: impl Into<PathBuf>) -> Self {
+        Self { previous: Some(pack.into()), ..self }
+    }
+
+    /// Whether the bytes of deleted and replaced files [may stay](sutler::vfs::Packer::keep_removed)
+    /// where the [previous](Self::previous) packs have them.
+    pub fn keep_removed(self, keeps_removed: bool) -> Self {
+        Self { keeps_removed, ..self }
     }
 
     /// Signs the packs.
@@ -168,6 +187,10 @@ impl<'a> Build<'a> {
             return Err(Error::new(ErrorKind::Refused, cause));
         }
         self.output = absolute(&self.output)?;
+        if let Some(previous) = &self.previous {
+            Store::open(previous, &self.options())?;
+            self.previous = Some(absolute(previous)?);
+        }
         let assets = self.project.manager()?;
         if let Some(trace) = assets.settings().of_project::<ProjectSettings>().trace {
             self.inputs.push(self.project.resolve(&trace));

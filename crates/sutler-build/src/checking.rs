@@ -62,14 +62,15 @@ impl<'a> Check<'a> {
     pub fn run(self) -> Result<Vec<Finding>> {
         let assets = self.project.manager()?;
         let (mut inventory, settings) =
-            (Inventory::take(self.project, &assets, &[]), assets.settings());
+            (Inventory::take(self.project, &assets, &[], self.threads), assets.settings());
         let filter = ShipFilter::new();
         let checks = parallel::map(self.threads, &inventory.items, |item| item.exclusion(&filter));
-        inventory.apply(checks);
+        inventory.apply(checks, self.threads);
 
         let (items, size) = (&inventory.items, |item: &Item| item.file.size().unwrap_or(0));
-        let (done, total) = (AtomicU64::new(0), items.iter().map(size).sum());
-        let scanned = parallel::map(self.threads, items, |item| {
+        let sizes: Vec<_> = parallel::map_quick(self.threads, items, size).collect();
+        let (done, total) = (AtomicU64::new(0), sizes.iter().sum());
+        let scanned = parallel::map(self.threads, items.iter().zip(&sizes), |(item, &size)| {
             let mut scan = Scan::new(item.path());
             let parts = scan.load(item.key.clone(), &assets);
             while let Some(part) = scan.next_deferred() {
@@ -77,20 +78,19 @@ impl<'a> Check<'a> {
             }
             drop(parts);
             assets.update();
-            let size = size(item);
             (self.progress)(Progress::new(done.fetch_add(size, Relaxed) + size, total));
             (scan.findings, (item.path().clone(), scan.references))
         });
-        let (pending, references): (Vec<_>, References) = scanned.into_iter().unzip();
-        let mut pending = pending.concat();
+        let (pending, references): (Vec<_>, Vec<_>) = scanned.into_iter().unzip();
+        let (mut pending, references) = (pending.concat(), References::from_iter(references));
         // What a converter makes is there only in a build.
         let made = inventory.converted_paths(&settings);
         pending.retain(|PendingFinding { missing, .. }| {
             !missing.as_ref().and_then(|it| Path::new(it).ok()).is_some_and(|it| made.contains(&it))
         });
         let mut findings = suggestions::add(pending, assets.tree(), items.len());
-        findings.extend(layout::find(&inventory, &references, &assets));
-        findings.extend(duplicates::find(items, &references, &assets, self.threads));
+        findings.extend(layout::find(&inventory, &references, &assets, self.threads));
+        findings.extend(duplicates::find(items, &sizes, &references, &assets, self.threads));
         findings.extend(unused::find(self.project, &inventory, &references, &assets)?);
         // A profile's budgets are for what it ships, so the files of those groups are cooked.
         let project = self.project.clone();

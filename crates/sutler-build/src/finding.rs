@@ -146,6 +146,10 @@ impl Finding {
         }
     }
 
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub(crate) fn of_kind(self, kind: FindingKind) -> Self {
         Self { kind, ..self }
     }

@@ -1,7 +1,7 @@
 //! Which files of a project are its assets.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 
 use sutler::cook::{BuildHints, Cooker};
@@ -11,7 +11,7 @@ use sutler::vfs::packing::{Excluded, ExclusionReason, ShipFilter};
 use sutler::vfs::{self, Entry, File, Path};
 use sutler::{AnyKey, Assets, Error, Settings};
 
-use crate::Project;
+use crate::{Project, parallel};
 
 /// The name and content of what marks a folder as a cache, to Sutler and to backup programs.
 pub(crate) const CACHE_TAG: (&str, &str) = (
@@ -37,15 +37,17 @@ pub(crate) struct Item {
 }
 
 impl Item {
-    pub(crate) fn new(file: File, assets: &Assets) -> Self {
-        let kind = kind_of(file.path(), assets);
+    /// Without `may_ask`, no rule asks to ship any file.
+    pub(crate) fn new(file: File, assets: &Assets, may_ask: bool) -> Self {
+        let settings = assets.settings();
+        let own = assets.kind_of(file.path(), &settings);
+        let kind = own.as_ref().map_or_else(|| raw_kind(assets), |kind| kind.name());
         let hints = Cooker::new(assets).hints(kind);
-        let own = assets.kind_of(file.path(), &assets.settings()).filter(|_| !hints.is_raw);
         Self {
-            key: own.map(|kind| kind.key(file.path().as_str())),
+            key: own.filter(|_| !hints.is_raw).map(|kind| kind.key(file.path().as_str())),
             kind,
             hints,
-            is_asked_for: assets.settings().asks_to_ship(file.path()),
+            is_asked_for: may_ask && settings.asks_to_ship(file.path()),
             disk: file.disk_path().unwrap_or_default(),
             file,
         }
@@ -78,12 +80,14 @@ impl Item {
 
     /// A game that has a kind for such files wants them.
     fn is_editor_file(&self, settings: &Settings) -> bool {
+        if !self.is_unclaimed(settings) {
+            return false;
+        }
         let extension = self.path().extension().unwrap_or_default().to_ascii_lowercase();
         let is_blenders = extension
             .strip_prefix("blend")
             .is_some_and(|backup| backup.bytes().all(|digit| digit.is_ascii_digit()));
-        (is_blenders || EDITORS_SOURCES.contains(&&*extension) || self.path().is_backup())
-            && self.is_unclaimed(settings)
+        is_blenders || EDITORS_SOURCES.contains(&&*extension) || self.path().is_backup()
     }
 
     /// Whether no kind reads it, and no rule says that it is meant to ship as it is.
@@ -96,12 +100,11 @@ impl Item {
 
 /// See [`Item::kind`].
 pub(crate) fn kind_of(path: &Path, assets: &Assets) -> &'static str {
-    let raw = || assets.kinds().find(|kind| Cooker::new(assets).hints(kind).is_raw);
-    assets
-        .kind_of(path, &assets.settings())
-        .map(|kind| kind.name())
-        .or_else(raw)
-        .unwrap_or_default()
+    assets.kind_of(path, &assets.settings()).map_or_else(|| raw_kind(assets), |kind| kind.name())
+}
+
+fn raw_kind(assets: &Assets) -> &'static str {
+    assets.kinds().find(|kind| Cooker::new(assets).hints(kind).is_raw).unwrap_or_default()
 }
 
 /// Why something is left out although no rule says so.
@@ -153,23 +156,34 @@ pub(crate) struct Inventory {
 impl Inventory {
     /// Goes by names alone, so the items are still to be [read](Item::exclusion). `outputs` are
     /// files that are about to be written.
-    pub(crate) fn take(project: &Project, assets: &Assets, outputs: &[PathBuf]) -> Self {
+    pub(crate) fn take(
+        project: &Project,
+        assets: &Assets,
+        outputs: &[PathBuf],
+        threads: usize,
+    ) -> Self {
         let (mut inventory, settings) = (Self::default(), assets.settings());
-        let outputs: HashSet<_> = outputs.iter().collect();
-        let mut files = inventory.list(assets);
-        files.sort_by(|a, b| a.path().cmp(b.path()));
-        for file in files {
-            if outputs.contains(&project.root.join(file.path().as_str())) {
-                continue;
-            }
-            let item = Item::new(file, assets);
-            if settings.value(item.path(), BuildSettings::CONVERT).is_some() {
-                inventory.to_convert.push(item);
-            } else if item.is_editor_file(&settings) {
-                inventory.unshipped.push(item.path().clone());
-                inventory.left_out.insert(item.path().clone(), Exclusion::EditorsFile);
-            } else {
-                inventory.items.push(item);
+        let may_ask =
+            settings.rules().any(|rule| rule.get(FileSettings::SHIP.name()) == Some("true"));
+        let mut entries = inventory.list(assets, may_ask, threads);
+        entries.sort_by(|a, b| a.path().cmp(b.path()));
+        let outputs = outputs.iter().filter_map(|file| file.strip_prefix(&project.root).ok());
+        let outputs: HashSet<_> = outputs.collect();
+        entries.retain(|entry| {
+            let path = entry.path().as_str();
+            !path.eq_ignore_ascii_case(Settings::FILE) && !outputs.contains(OsPath::new(path))
+        });
+        inventory.items.reserve(entries.len());
+        let classify = |entry| Class::of(&entry, assets, &settings, may_ask);
+        for class in parallel::map_quick(threads, entries, classify) {
+            match class {
+                Ok(Class::Ships(item)) => inventory.items.push(item),
+                Ok(Class::IsConverted(item)) => inventory.to_convert.push(item),
+                Ok(Class::Unshipped(path, left_out)) => {
+                    inventory.unshipped.push(path);
+                    inventory.left_out.extend(left_out);
+                }
+                Err(error) => inventory.errors.push(error),
             }
         }
         inventory
@@ -177,20 +191,21 @@ impl Inventory {
 
     /// Takes what [reading](Item::exclusion) found of each item, in their order, and keeps those that
     /// can be read and are no secret.
-    pub(crate) fn apply(&mut self, checks: Vec<vfs::Result<ExclusionCheck>>) {
-        for (item, check) in std::mem::take(&mut self.items).into_iter().zip(checks) {
-            match check {
-                Ok(None) => {
-                    self.outward_links.extend(item.file.outward_link());
-                    self.items.push(item);
-                }
-                Ok(Some((path, reason))) => {
+    pub(crate) fn apply(&mut self, checks: Vec<vfs::Result<ExclusionCheck>>, threads: usize) {
+        let mut checks = checks.into_iter();
+        self.items.retain(|item| {
+            match checks.next() {
+                None | Some(Ok(None)) => return true,
+                Some(Ok(Some((path, reason)))) => {
                     self.left_out.insert(path, reason);
                     self.unshipped.push(item.path().clone());
                 }
-                Err(error) => self.errors.push(error.in_file(item.path())),
+                Some(Err(error)) => self.errors.push(error.in_file(item.path())),
             }
-        }
+            false
+        });
+        let links = parallel::map_quick(threads, &self.items, |item| item.file.outward_link());
+        self.outward_links.extend(links.flatten());
     }
 
     /// The paths of what the converters make.
@@ -200,57 +215,70 @@ impl Inventory {
         self.to_convert.iter().filter_map(made).collect()
     }
 
-    fn list(&mut self, assets: &Assets) -> Vec<File> {
-        let (mut files, settings) = (Vec::new(), assets.settings());
-        // Otherwise nothing can ship from a folder such as `.git`, which may be very large.
-        let may_ask =
-            settings.rules().any(|rule| rule.get(FileSettings::SHIP.name()) == Some("true"));
-        let mut folders = vec![Path::root()];
-        while let Some(folder) = folders.pop() {
-            let entries = assets.tree().list(&folder).unwrap_or_else(|error| {
-                self.errors.push(error.in_file(&folder));
-                Vec::new()
-            });
-            let tag = entries.iter().find(|entry| entry.path().name() == CACHE_TAG.0);
-            let tag = tag.and_then(|tag| assets.tree().file(tag.path()).ok());
-            if !folder.is_root() && tag.is_some_and(|tag| tag.is_cache_tag()) {
-                self.left_out.insert(folder, Exclusion::Filtered(ExclusionReason::Cache));
-                continue;
-            }
-            for entry in &entries {
-                let path = entry.path();
-                if !entry.is_folder() {
-                    files.extend(self.admit(entry, assets, &settings));
-                } else if let Some(named) = Excluded::by_name(path).filter(|_| !may_ask) {
-                    if settings.value(path, FileSettings::SHIP) {
-                        self.left_out.insert(named.path, Exclusion::Filtered(named.reason));
+    /// The files of every folder that may have one to ship. Unless a rule `may_ask`, none can ship
+    /// from a folder such as `.git`, which may be very large.
+    fn list(&mut self, assets: &Assets, may_ask: bool, threads: usize) -> Vec<Entry> {
+        let (mut files, mut next) = (Vec::new(), vec![Path::root()]);
+        let (tree, settings) = (assets.tree(), assets.settings());
+        while !next.is_empty() {
+            let folders = std::mem::take(&mut next);
+            let listings = parallel::map(threads, &folders, |folder| tree.list(folder));
+            for (folder, listing) in folders.into_iter().zip(listings) {
+                let entries = listing.unwrap_or_else(|error| {
+                    self.errors.push(error.in_file(&folder));
+                    Vec::new()
+                });
+                let tag = entries.iter().find(|entry| entry.path().name() == CACHE_TAG.0);
+                let tag = tag.and_then(|tag| tree.file(tag.path()).ok());
+                if !folder.is_root() && tag.is_some_and(|tag| tag.is_cache_tag()) {
+                    self.left_out.insert(folder, Exclusion::Filtered(ExclusionReason::Cache));
+                    continue;
+                }
+                for entry in entries {
+                    let path = entry.path();
+                    if !entry.is_folder() {
+                        files.push(entry);
+                    } else if let Some(named) = Excluded::by_name(path).filter(|_| !may_ask) {
+                        if settings.value(path, FileSettings::SHIP) {
+                            self.left_out.insert(named.path, Exclusion::Filtered(named.reason));
+                        }
+                        self.unshipped.push(path.clone());
+                    } else if self.folders.insert(path.clone()) {
+                        next.push(path.clone());
                     }
-                    self.unshipped.push(path.clone());
-                } else if self.folders.insert(path.clone()) {
-                    folders.push(path.clone());
                 }
             }
         }
         files
     }
+}
 
-    /// An entry's file, unless its rule or its name keeps it from shipping.
-    fn admit(&mut self, entry: &Entry, assets: &Assets, settings: &Settings) -> Option<File> {
+/// What a file's name and its rules make of it.
+enum Class {
+    Ships(Item),
+    IsConverted(Item),
+    Unshipped(Path, ExclusionCheck),
+}
+
+impl Class {
+    fn of(entry: &Entry, assets: &Assets, settings: &Settings, may_ask: bool) -> vfs::Result<Self> {
         let path = entry.path();
-        if path.as_str().eq_ignore_ascii_case(Settings::FILE) {
-            return None;
-        }
         if !settings.value(path, FileSettings::SHIP) {
-            self.unshipped.push(path.clone());
-            return None;
+            return Ok(Self::Unshipped(path.clone(), None));
         }
         if let Some(named) = Excluded::by_name(path).filter(|_| !settings.asks_to_ship(path)) {
-            self.unshipped.push(path.clone());
-            self.left_out.insert(named.path, Exclusion::Filtered(named.reason));
-            return None;
+            let left_out = (named.path, Exclusion::Filtered(named.reason));
+            return Ok(Self::Unshipped(path.clone(), Some(left_out)));
         }
         let file = entry.error().cloned().map_or_else(|| assets.tree().file(path), Err);
-        file.map_err(|error| self.errors.push(error.in_file(path))).ok()
+        let item = Item::new(file.map_err(|error| error.in_file(path))?, assets, may_ask);
+        Ok(if settings.value(path, BuildSettings::CONVERT).is_some() {
+            Self::IsConverted(item)
+        } else if item.is_editor_file(settings) {
+            Self::Unshipped(path.clone(), Some((path.clone(), Exclusion::EditorsFile)))
+        } else {
+            Self::Ships(item)
+        })
     }
 }
 

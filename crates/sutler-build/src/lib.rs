@@ -22,14 +22,12 @@ mod constants;
 mod finding;
 mod init;
 mod inventory;
+mod parallel;
 mod project;
 #[cfg(feature = "cook")]
 mod scan;
 #[cfg(feature = "cook")]
 mod suggestions;
-
-#[cfg(feature = "cook")]
-use sutler::vfs::parallel;
 
 #[cfg(feature = "cook")]
 pub use building::{Build, BuiltPack, FolderCooker, Form, LeftOut, Report, Sizes, TargetSizes};

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -56,6 +57,14 @@ pub(crate) struct Build {
     #[arg(long, value_name = "N", value_parser = version_parser())]
     version: Option<u64>,
 
+    /// Keep unchanged files where this earlier pack has them, so that Steam's updates are small
+    #[arg(long, value_name = "FILE")]
+    previous: Option<PathBuf>,
+
+    /// With --previous, leave the bytes of deleted and replaced files in the pack, for a still smaller update
+    #[arg(long, requires = "previous")]
+    keep_removed: bool,
+
     /// Fail on a reference that cannot be found, and on text that is not well-formed
     #[arg(long)]
     strict: bool,
@@ -103,6 +112,9 @@ impl Build {
         if let Some(version) = self.version {
             build = build.version(version);
         }
+        if let Some(previous) = &self.previous {
+            build = build.previous(previous).keep_removed(self.keep_removed);
+        }
         if let Some(threads) = *threads {
             build = build.threads(threads.into());
         }
@@ -113,7 +125,8 @@ impl Build {
             build = build.input(file).encryption_key(EncryptionKey::read(file)?);
         }
         build = protect.iter().fold(build, sutler_build::Build::protect);
-        let report = build.on_progress(progress::mover(&bar)).run()?;
+        // The system takes the memory back faster than it could be freed piece by piece.
+        let report = ManuallyDrop::new(build.on_progress(progress::mover(&bar)).run()?);
         bar.finish_and_clear();
 
         tell_findings(&report);

@@ -1,5 +1,6 @@
 //! The tables of images that `sutler build` prints.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 
@@ -71,10 +72,10 @@ fn name(image: &Form) -> String {
     output::plain(&image.descriptor)
 }
 
-fn fact(image: &Form, name: &str) -> String {
+fn fact<'a>(image: &'a Form, name: &str) -> Cow<'a, str> {
     match image.facts.get(name) {
-        Some(Value::String(text)) => text.clone(),
-        Some(number) => number.to_string(),
+        Some(Value::String(text)) => text.into(),
+        Some(number) => number.to_string().into(),
         None => "-".into(),
     }
 }

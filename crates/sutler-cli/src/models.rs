@@ -20,9 +20,10 @@ const ERRORS: [(&str, &str); 5] = [
 ];
 
 pub(crate) fn print(report: &Report) -> io::Result<()> {
-    let scenes = report.forms.iter().filter(|form| form.facts.contains_key("lod_triangles"));
+    let forms = Vec::from_iter(report.forms.iter().filter(|form| form.kind != "bitmap"));
+    let scenes = forms.iter().filter(|form| form.facts.contains_key("lod_triangles"));
     let mut scenes = Vec::from_iter(scenes);
-    scenes.sort_by_key(|scene| std::cmp::Reverse(count(scene, "triangles")));
+    scenes.sort_by_cached_key(|scene| std::cmp::Reverse(count(scene, "triangles")));
     if !scenes.is_empty() {
         output::line(format!(
             "\n{HEADING}   triangles  levels of detail, and their errors{HEADING:#}"
@@ -35,20 +36,20 @@ pub(crate) fn print(report: &Report) -> io::Result<()> {
     if scenes.len() > SHOWN {
         output::line(format!("{:>12}  and {} more scenes", "", scenes.len() - SHOWN))?;
     }
-    let total = |name| report.forms.iter().map(|form| count(form, name)).sum::<u64>();
+    let total = |name| forms.iter().map(|form| count(form, name)).sum::<u64>();
     if total("source_keys") > 0 {
         let (kept, all) = (total("keys"), total("source_keys"));
         output::line(format!("\n{kept:>12}  animation keys are kept of {all}"))?;
     }
-    print_precision(report)
+    print_precision(&forms)
 }
 
 /// The largest error that quantizing has left in each attribute, and the scene that has it.
-fn print_precision(report: &Report) -> io::Result<()> {
+fn print_precision(forms: &[&Form]) -> io::Result<()> {
     let mut heading =
         Some(format!("\n{HEADING}       error  of quantized meshes, at the most{HEADING:#}"));
     for (name, attribute) in ERRORS {
-        let errors = report.forms.iter().filter_map(|it| Some((it.facts.get(name)?.as_f64()?, it)));
+        let errors = forms.iter().filter_map(|it| Some((it.facts.get(name)?.as_f64()?, it)));
         let Some((error, scene)) = errors.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
         if let Some(heading) = heading.take() {
             output::line(heading)?;

@@ -60,8 +60,11 @@ pub(crate) fn labelled(is_error: bool, message: impl Display) -> String {
 
 /// Text from a file or its name, with anything that a terminal would obey made visible.
 pub(crate) fn plain(text: &str) -> String {
-    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(visible).collect()
+    let mut plain = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() { plain.extend(c.escape_default()) } else { plain.push(c) }
+    }
+    plain
 }
 
 pub(crate) fn bytes(count: u64) -> String {

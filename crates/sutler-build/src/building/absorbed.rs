@@ -1,21 +1,22 @@
 //! Leaves out the files that were only read to make [self-contained](sutler::Cooking::set_self_contained)
 //! forms, such as the buffers of a model.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use sutler::settings::BuildSettings;
-use sutler::vfs::Path;
 
 use super::pipeline::{PackFile, Pipeline};
 
 /// Takes those files out of `cooked`, and returns each with one that has absorbed it.
-pub(super) fn remove(cooked: &mut Vec<PackFile>, pipeline: &Pipeline) -> Vec<(Path, String)> {
+pub(super) fn remove(cooked: &mut Vec<PackFile>, pipeline: &Pipeline) -> Vec<(PackFile, String)> {
     let settings = &pipeline.settings;
-    let mut absorbers = HashMap::<&str, Vec<&str>>::new();
+    let mut absorbers = HashMap::<&str, Vec<&str>>::default();
     for file in cooked.iter() {
         for absorbed in &file.record.absorbed {
             absorbers.entry(absorbed).or_default().push(file.path.as_str());
         }
+    }
+    if absorbers.is_empty() {
+        return Vec::new();
     }
     for PackFile { record, .. } in cooked.iter() {
         for other in record.references.iter().filter(|own| !record.absorbed.contains(*own)) {
@@ -29,17 +30,16 @@ pub(super) fn remove(cooked: &mut Vec<PackFile>, pipeline: &Pipeline) -> Vec<(Pa
             }
         }
     }
-    let mut removed = Vec::new();
-    for file in cooked.iter() {
+    let absorber = |file: &PackFile| {
+        let by = absorbers.get(file.path.as_str())?;
         // A file of any other kind is an asset of its own.
         let is_kept = !pipeline.cooker().hints(file.kind).is_raw
             || settings.value(&file.path, BuildSettings::KEEP_SOURCE)
             || settings.value(&file.path, BuildSettings::USED);
-        if let Some(by) = absorbers.get(file.path.as_str()).filter(|_| !is_kept) {
-            removed.push((file.path.clone(), by[0].to_owned()));
-        }
-    }
-    // Both lists are in the order of their paths.
-    cooked.retain(|file| removed.binary_search_by(|(path, _)| path.cmp(&file.path)).is_err());
-    removed
+        (!is_kept).then(|| by[0].to_owned())
+    };
+    let by: Vec<_> = cooked.iter().map(absorber).collect();
+    let mut is_absorbed = by.iter().map(Option::is_some);
+    let removed: Vec<_> = cooked.extract_if(.., |_| is_absorbed.next() == Some(true)).collect();
+    removed.into_iter().zip(by.into_iter().flatten()).collect()
 }

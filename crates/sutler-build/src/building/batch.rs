@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use sutler::cook::{AnyBatchStep, BatchJob, Cooker, JobRunner};
-use sutler::settings::{BuildSettings, CookMode, SettingKey};
+use sutler::settings::{BuildSettings, CookMode, FileSettings, SettingKey};
 use sutler::vfs::Path;
 use sutler::{Batch, Error, ErrorKind, Result};
 
-use super::pipeline::{PackFile, Pipeline, Record};
+use super::pipeline::{Origin, PackFile, Pipeline, Record};
 use super::workers::Job;
 use super::{cache, job};
 use crate::inventory::Item;
@@ -73,22 +73,31 @@ pub(super) fn cook(
         pipeline.share(&key, &records, records.values());
     }
 
-    let mut files = Vec::new();
+    let (mut files, origin) = (Vec::new(), if is_reused { Origin::Cache } else { Origin::Cooked });
     for item in members {
         let record = records.remove(item.path().as_str()).unwrap_or_default();
         if record.has_variants {
-            files.push(pipeline.pack_file(item, record, is_reused));
+            files.push(pipeline.pack_file(item, record, origin));
         } else {
             let mut alone = pipeline.cook(item)?;
             alone.record.findings.extend(record.findings);
-            files.push(alone);
+            files.push(PackFile { is_reusable: false, ..alone });
         }
     }
     let (kind, pack) = (files[0].kind, files[0].pack.clone());
     for (path, record) in records.into_iter().filter(|(_, record)| record.has_variants) {
         let (path, pack) = (Path::new(&path)?, pack.clone());
-        let failure = pipeline.secret_finding(&path, &record);
-        files.push(PackFile { path, source: None, kind, pack, record, is_reused, failure });
+        files.push(PackFile {
+            failure: pipeline.secret_finding(&path, &record),
+            group: pipeline.settings.value(&path, FileSettings::GROUP),
+            path,
+            source: None,
+            kind,
+            pack,
+            record: record.into(),
+            origin,
+            is_reusable: false,
+        });
     }
     Ok(files)
 }

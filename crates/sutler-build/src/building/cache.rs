@@ -3,8 +3,11 @@
 //!
 //! Builds hold a shared lock, and one that finds itself alone at its end trims the cache.
 
+mod usage;
+
+use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +17,7 @@ use sutler::settings::ProjectSettings;
 use sutler::vfs::disk::AtomicFile;
 use sutler::{Error, ErrorKind, Result, Settings};
 use tempfile::SpooledTempFile;
+use usage::Usage;
 
 use crate::inventory::CACHE_TAG;
 use crate::{Finding, io_error};
@@ -26,11 +30,14 @@ const MAX_IN_MEMORY: usize = 1 << 20;
 pub(super) struct Cache {
     entries: PathBuf,
     lock: fs::File,
+    usage: Usage,
     pub(super) shared: Option<Box<dyn Remote>>,
 }
 
 /// A team's cache, behind the local one.
 pub(super) trait Remote: Send + Sync {
+    /// Under which the local cache remembers what this one has. It changes each day.
+    fn local_key(&self) -> &str;
     /// A record and its files, unless the entry is missing or damaged or has been asked for before.
     fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)>;
     /// Uploads an entry in the background, unless it is known to be there.
@@ -78,7 +85,8 @@ impl Cache {
             }
             let lock = fs::File::create(folder.join("lock"))?;
             lock.lock_shared()?;
-            Ok(Self { entries: fs::canonicalize(&entries)?, lock, shared: None })
+            let entries = fs::canonicalize(&entries)?;
+            Ok(Self { usage: Usage::open(&entries), entries, lock, shared: None })
         };
         open().map_err(io_error("keep a cache in", folder))
     }
@@ -109,6 +117,7 @@ impl Cache {
 
     /// A folder to work in, which the next trim removes if this build is killed.
     pub(super) fn temp_dir(&self) -> Result<tempfile::TempDir> {
+        self.usage.forget();
         tempfile::tempdir_in(&self.entries).map_err(io_error("write in", &self.entries))
     }
 
@@ -121,12 +130,25 @@ impl Cache {
         io_error("write in", &self.entries)
     }
 
-    fn write(&self, name: &str, mut content: impl Read) -> Result<u64> {
-        let mut write = || {
-            let mut entry = AtomicFile::create(&self.path(name))?;
-            let size = io::copy(&mut content, &mut entry)?;
-            entry.commit()?;
-            Ok(size)
+    /// Makes an entry of `len` bytes.
+    fn write(
+        &self,
+        name: &str,
+        len: u64,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let path = self.path(name);
+        self.usage.add(len.cast_signed());
+        let write = || match fs::File::create_new(&path) {
+            Ok(mut new) => fill(&mut new).inspect_err(|_| _ = fs::remove_file(&path)),
+            // Another build may have checked that one, and be about to read it.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                let old_len = fs::metadata(&path).map_or(0, |old| old.len());
+                let mut entry = AtomicFile::create(&path)?;
+                fill(&mut entry)?;
+                entry.commit().map(|()| self.usage.add(-old_len.cast_signed()))
+            }
+            Err(error) => Err(error),
         };
         write().map_err(self.unwritable())
     }
@@ -139,15 +161,29 @@ impl Cache {
     }
 
     pub(super) fn store(&self, key: &str, value: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_vec(value).unwrap_or_default();
-        self.write(key, &[Self::checksum(key, &json).as_bytes(), &json[..]].concat()[..]).map(drop)
+        self.store_bytes(key, &[&serde_json::to_vec(value).unwrap_or_default()])
     }
 
     pub(super) fn load<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.touch(key)?;
-        let bytes = fs::read(self.path(key)).ok()?;
-        let (checksum, json) = bytes.split_first_chunk::<32>()?;
-        (Self::checksum(key, json) == *checksum).then(|| serde_json::from_slice(json).ok())?
+        serde_json::from_slice(&self.load_bytes(key)?).ok()
+    }
+
+    /// Stores `pieces` end to end, with a checksum after them.
+    pub(super) fn store_bytes(&self, key: &str, pieces: &[&[u8]]) -> Result<()> {
+        let checksum = Self::checksum(key, pieces);
+        let pieces = [pieces, &[&checksum.as_bytes()[..]]].concat();
+        self.write(key, pieces.iter().map(|piece| piece.len() as u64).sum(), |file| {
+            let mut file = io::BufWriter::new(file);
+            pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+            file.flush()
+        })
+    }
+
+    pub(super) fn load_bytes(&self, key: &str) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.touch(key)?.read_to_end(&mut bytes).ok()?;
+        let checksum = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+        (Self::checksum(key, &[&bytes]) == checksum[..]).then_some(bytes)
     }
 
     /// A record that `is_usable`, from here or else from the team's cache. `unpack` puts the files
@@ -185,8 +221,12 @@ impl Cache {
         Some(())
     }
 
-    fn checksum(key: &str, json: &[u8]) -> blake3::Hash {
-        blake3::Hasher::new().update(key.as_bytes()).update(json).finalize()
+    fn checksum(key: &str, pieces: &[&[u8]]) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new_keyed(blake3::hash(key.as_bytes()).as_bytes());
+        for piece in pieces {
+            hasher.update(piece);
+        }
+        hasher.finalize()
     }
 
     /// Returns its name, which is its hash, and its size.
@@ -194,8 +234,10 @@ impl Cache {
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(&mut blob).map_err(self.unwritable())?;
         blob.rewind().map_err(self.unwritable())?;
-        let name = hasher.finalize().to_string();
-        self.write(&name, blob).map(|size| (name, size))
+        let (name, len) = (hasher.finalize().to_string(), hasher.count());
+        let mut blob = BufReader::with_capacity(len.min(MAX_IN_MEMORY as u64) as usize, blob);
+        self.write(&name, len, |file| io::copy(&mut blob, file).map(drop))?;
+        Ok((name, len))
     }
 
     pub(super) fn has_blob(&self, name: &str) -> bool {
@@ -209,38 +251,53 @@ impl Cache {
     }
 
     /// Removes what was used longest ago until the rest fits, unless another build is at work.
-    pub(super) fn trim(&self, settings: &Settings) {
+    /// `in_use` gives the names of entries that count as just used.
+    pub(super) fn trim(&self, settings: &Settings, in_use: impl FnOnce() -> HashSet<String>) {
         let max = settings.of_project::<ProjectSettings>().cache_size.unwrap_or(DEFAULT_SIZE);
         if self.lock.unlock().is_err() || self.lock.try_lock().is_err() {
             return;
         }
-        let measure = |entry: fs::DirEntry| {
-            let files = walkdir::WalkDir::new(entry.path())
-                .into_iter()
-                .flatten()
-                .filter_map(|file| file.metadata().ok());
-            let size: u64 = files.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
-            let is_left_over = entry.file_name().as_encoded_bytes().starts_with(b".");
-            Some((
-                entry.metadata().ok()?.modified().ok().filter(|_| !is_left_over),
-                size,
-                entry.path(),
-            ))
-        };
-        let mut entries: Vec<_> = fs::read_dir(&self.entries)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(measure)
-            .collect();
-        entries.sort();
-        let mut total: u64 = entries.iter().map(|(_, size, _)| size).sum();
-        for (used, size, path) in entries {
+        if let Some(total) = self.usage.total().filter(|total| *total <= max) {
+            return self.usage.set(total);
+        }
+        let entries = fs::read_dir(&self.entries).into_iter().flatten().flatten();
+        let mut entries: Vec<_> = entries.filter_map(Measured::of).collect();
+        let mut total: u64 = entries.iter().map(|entry| entry.size).sum();
+        // It leaves some room, or every later build would measure the cache again.
+        let (max, in_use) =
+            if total > max { (max - max / 16, in_use()) } else { (max, HashSet::new()) };
+        entries.sort_by_cached_key(|entry| (in_use.contains(&entry.name), entry.used));
+        for Measured { name, size, used } in entries {
+            let path = self.path(&name);
             if (used.is_none() || total > max)
                 && fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).is_ok()
             {
                 total -= size;
             }
         }
+        self.usage.set(total);
+    }
+}
+
+/// A file or a folder in the cache.
+struct Measured {
+    name: String,
+    size: u64,
+    /// What a killed build has left over has none.
+    used: Option<SystemTime>,
+}
+
+impl Measured {
+    fn of(entry: fs::DirEntry) -> Option<Self> {
+        let name = entry.file_name().into_string().ok().filter(|name| name != Usage::NAME)?;
+        let metadata = entry.metadata().ok()?;
+        let mut size = metadata.len();
+        if metadata.is_dir() {
+            let inside = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
+            let files = inside.filter_map(|it| it.metadata().ok()).filter(fs::Metadata::is_file);
+            size = files.map(|file| file.len()).sum();
+        }
+        let used = metadata.modified().ok().filter(|_| !name.starts_with('.'));
+        Some(Self { name, size, used })
     }
 }

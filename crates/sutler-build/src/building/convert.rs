@@ -72,12 +72,14 @@ pub(super) fn run(
                     "rename one, or give that one a rule with ship = false",
                 ));
             } else {
-                converted.push(Item::new(file, assets));
+                converted.push(Item::new(file, assets, true));
             }
         }
     }
-    inventory.items.append(&mut converted);
-    inventory.items.sort_by(|a, b| a.path().cmp(b.path()));
+    if !converted.is_empty() {
+        inventory.items.append(&mut converted);
+        inventory.items.sort_by(|a, b| a.path().cmp(b.path()));
+    }
     Ok(findings)
 }
 

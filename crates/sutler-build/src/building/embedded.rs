@@ -81,6 +81,11 @@ impl SharedFile {
         shared_path(&self.hash)
     }
 
+    /// Of its two entries in the cache.
+    pub(super) fn entry_names(&self) -> [&String; 2] {
+        [&self.key, &self.entry.0]
+    }
+
     /// With its forms named as those of this part.
     pub(super) fn of_part(mut self, part: &AnyKey) -> Self {
         for form in &mut self.forms {

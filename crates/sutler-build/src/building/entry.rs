@@ -124,7 +124,7 @@ impl<'a> EntryWriter<'a> {
         parts.extend(source_parts.iter().map(|part| part.shifted(len)));
         let sizes = ranges.iter().map(|range| range.end - range.start);
         let sources = &self.pipeline.sources;
-        let digest = item.and_then(|item| sources.digest_of(item.path()));
+        let digest = item.and_then(|item| sources.hash_of(item.path()));
         let layout = EntryLayout {
             source_digest: digest.unwrap_or_else(|| blake3::hash(&[])).into(),
             source_size: item.map_or(0, |item| sources.size_of(item.path())),

@@ -11,7 +11,7 @@ use sutler::{Fact, Facts};
 
 use super::BuiltPack;
 use super::embedded::SharedFile;
-use super::pipeline::PackFile;
+use super::pipeline::{PackFile, Record};
 
 /// One form in which an asset ships, if its kind or a step has [reported](sutler::CookContext::report)
 /// on it. An image has one for each family of GPUs that gets other bytes.
@@ -121,6 +121,17 @@ pub(super) fn with_new_shared_files<'a>(
     files.into_iter().map(move |file| {
         (file, file.record.shared.iter().filter(|shared| seen.insert(&shared.hash)).collect())
     })
+}
+
+/// The forms of these files, each followed by those of the shared files that it is the first to link to.
+pub(super) fn of_records(records: impl Iterator<Item = Record>) -> Vec<Form> {
+    let (mut forms, mut seen) = (Vec::new(), HashSet::new());
+    for record in records {
+        forms.extend(record.forms);
+        let new = record.shared.into_iter().filter(|shared| seen.insert(shared.hash.clone()));
+        forms.extend(new.flat_map(|shared| shared.forms));
+    }
+    forms
 }
 
 pub(super) fn targets_of<'a>(forms: impl IntoIterator<Item = &'a Form>) -> Vec<&'a str> {

@@ -5,7 +5,7 @@ use sutler::{Result, Settings};
 
 use super::cache::Cache;
 use super::forms;
-use super::pipeline::PackFile;
+use super::pipeline::{Origin, PackFile};
 
 pub(super) struct NewPack<'a> {
     /// The text of its `sutler.toml`, or nothing.
@@ -21,9 +21,18 @@ impl NewPack<'_> {
         !forms::targets(self.files.iter().copied()).is_empty()
     }
 
+    /// Whether any file is to be copied from the pack that this one replaces.
+    pub(super) fn needs_last_pack(&self) -> bool {
+        self.files.iter().any(|file| file.origin == Origin::LastPack)
+    }
+
     /// With the pack that has been written `whole`, this is for one target. Files that have targets
     /// are then copied from there, as a packer can leave variants out only of such a copy.
-    pub(super) fn transaction(&self, whole: Option<Store>) -> Result<Transaction> {
+    pub(super) fn transaction(
+        &self,
+        whole: Option<Store>,
+        last: Option<Store>,
+    ) -> Result<Transaction> {
         let whole = whole.map(|store| {
             let tree = Tree::new();
             tree.mount(store);
@@ -35,6 +44,13 @@ impl NewPack<'_> {
         }
         let whole_for = |forms| whole.as_ref().filter(|_| !forms::targets_of(forms).is_empty());
         for (file, shared) in forms::with_new_shared_files(self.files.iter().copied()) {
+            if let Some(last) = last.as_ref().filter(|_| file.origin == Origin::LastPack) {
+                transaction.put_stored(&file.path, last);
+                for file in shared {
+                    transaction.put_stored(file.path()?, last);
+                }
+                continue;
+            }
             match (whole_for(&file.record.forms), &file.record.entry, &file.source) {
                 (Some(whole), ..) => _ = transaction.copy(&file.path, whole.file(&file.path)?),
                 (_, Some((name, _)), _) => {

@@ -73,6 +73,39 @@ pub(super) fn are_untouched(packs: &[Written], build: &Build<'_>) -> bool {
     })
 }
 
+/// The pack that the last build left in `file`. Another may have replaced it while this one cooked.
+fn open_last(file: &OsPath, earlier: &[Written], build: &Build<'_>) -> Result<Store> {
+    let store = Store::open(file, &build.options()).ok().filter(|_| is_untouched(file, earlier));
+    let cause = "it is not the pack that the last build wrote";
+    store.ok_or_else(|| Error::new(ErrorKind::Damaged, cause).in_file(file.display()))
+}
+
+/// What players have of a pack, if the build has been told and they have any.
+fn open_previous(
+    name: Option<&str>,
+    target: Option<&str>,
+    build: &Build<'_>,
+) -> Result<Option<Store>> {
+    let file = build.previous.as_ref().map(|main| for_target(&path_of(main, name), target));
+    file.filter(|file| file.exists()).map(|file| Store::open(file, &build.options())).transpose()
+}
+
+/// The previous main pack's name, and the stamps of the files that may be previous packs. Those
+/// among the `outputs` are left out, as a build with no change would write them as they are.
+pub(super) fn previous_stamps(
+    build: &Build<'_>,
+    outputs: &[PathBuf],
+) -> Option<(String, BTreeMap<String, Option<Stamp>>)> {
+    let (main, name) = (build.previous.as_ref()?, |file: &OsPath| file.display().to_string());
+    let files = neighbours(main).unwrap_or_default().into_iter().chain([main.clone()]);
+    let others = files.filter(|file| !outputs.contains(file));
+    Some((name(main), others.map(|file| (name(&file), Stamp::of(&file))).collect()))
+}
+
+fn is_untouched(file: &OsPath, earlier: &[Written]) -> bool {
+    earlier.iter().any(|(pack, stamp)| pack.path == file && Stamp::of(file) == *stamp)
+}
+
 /// Writes the packs by their names, and removes those whose rule or target has gone. One that has
 /// forms for targets is followed by a copy for each of `targets`.
 ///
@@ -107,8 +140,12 @@ pub(super) fn write(
                 check_copy(&path, earlier, build)?;
             }
             let written = target.map(|_| Store::open(staged(&whole), &build.options()));
-            let mut files = pack.transaction(written.transpose()?)?;
+            let last = pack.needs_last_pack().then(|| open_last(&path, earlier, build));
+            let mut files = pack.transaction(written.transpose()?, last.transpose()?)?;
             let mut packer = target.into_iter().fold(packer().force(true), Packer::target);
+            if let Some(previous) = open_previous(name, target, build)? {
+                packer = packer.previous(&previous).keep_removed(build.keeps_removed);
+            }
             if let Some(name) = name {
                 packer = packer.configure(NAME_KEY, name);
                 // A patch of the main pack then updates this one's settings too.
@@ -146,8 +183,7 @@ fn remove_stale(written: &[Written], earlier: &[Written], build: &Build<'_>) -> 
 /// Whether a build to this output made a pack. It is known by the name and the target in it or, if
 /// it is encrypted with another key, by being among the `earlier` ones.
 fn is_own(file: &OsPath, earlier: &[Written], build: &Build<'_>) -> bool {
-    let is_untouched = |(pack, stamp): &Written| pack.path == file && Stamp::of(file) == *stamp;
-    built_configuration(file, build).is_some() || earlier.iter().any(is_untouched)
+    built_configuration(file, build).is_some() || is_untouched(file, earlier)
 }
 
 /// The other files in the main pack's folder whose names start as its own does, and end so too.

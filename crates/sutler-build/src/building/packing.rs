@@ -1,8 +1,9 @@
 //! Orders the cooked files, and writes the packs.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use sutler::settings::{FileSettings, ProjectSettings};
+use foldhash::HashMap;
+use sutler::settings::ProjectSettings;
 use sutler::vfs::{Glob, Packer, Path};
 use sutler::{Error, ErrorKind, Result, Settings, Trace};
 
@@ -64,7 +65,6 @@ fn ordered<'a>(
 ) -> Result<Vec<&'a PackFile>> {
     let trace = pipeline.settings.of_project::<ProjectSettings>().trace;
     let trace = trace.map(|file| Trace::read(build.project.resolve(&file))).transpose()?;
-    let group = |path: &Path| pipeline.settings.value(path, FileSettings::GROUP);
     let mut seen = HashSet::new();
     let asks = trace.iter().flat_map(Trace::requests).filter(|descriptor| seen.insert(*descriptor));
     let mut firsts: Vec<Path> = asks
@@ -72,20 +72,25 @@ fn ordered<'a>(
         .map(|(_, path)| path)
         .collect();
     let mut grouped: Vec<_> =
-        cooked.iter().filter_map(|file| Some((group(&file.path)?, &file.path))).collect();
-    grouped.sort();
+        cooked.iter().filter_map(|file| Some((file.group.as_ref()?, &file.path))).collect();
+    grouped.sort_by_key(|(group, _)| *group);
     firsts.extend(grouped.into_iter().map(|(_, path)| path.clone()));
-
-    let mut left: HashMap<_, _> = cooked.iter().map(|file| (&file.path, file)).collect();
-    let (mut order, mut waiting): (_, Vec<_>) = (Vec::new(), firsts.iter().rev().collect());
-    while let Some(path) = waiting.pop() {
-        if let Some(file) = left.remove(path) {
-            order.push(file);
-            // A level names its neighbour, which belongs with its own group.
-            let follows = |other: &&Path| group(other).is_none_or(|own| Some(own) == group(path));
-            waiting.extend(references.get(path).into_iter().flatten().rev().filter(follows));
-        }
+    if firsts.is_empty() {
+        return Ok(cooked.iter().collect());
     }
-    order.extend(cooked.iter().filter(|file| left.contains_key(&file.path)));
+
+    let indices: HashMap<_, _> = cooked.iter().map(|file| &file.path).zip(0_usize..).collect();
+    let mut waiting = Vec::from_iter(firsts.iter().rev().filter_map(|path| indices.get(path)));
+    let (mut order, mut left) = (Vec::new(), Vec::from_iter(cooked.iter().map(Some)));
+    while let Some(&index) = waiting.pop() {
+        let Some(file) = left[index].take() else { continue };
+        order.push(file);
+        let referred = references.get(&file.path).into_iter().flatten().rev();
+        // A level names its neighbour, which belongs with its own group.
+        let follows =
+            |&&other: &&usize| cooked[other].group.is_none() || cooked[other].group == file.group;
+        waiting.extend(referred.filter_map(|path| indices.get(path)).filter(follows));
+    }
+    order.extend(left.into_iter().flatten());
     Ok(order)
 }

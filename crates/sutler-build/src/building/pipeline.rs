@@ -1,9 +1,10 @@
 //! What the stages of one build share, and the cooking of one file through the cache.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use sutler::cook::{Cooker, Tradeoff, Uses};
 use sutler::settings::{BuildSettings, CookMode, FileSettings, PackCompression, ProjectSettings};
@@ -15,7 +16,7 @@ use super::cache::{self, Cache};
 use super::embedded::{PartCache, SharedFile};
 use super::forms::Form;
 use super::job::{self, Outcome};
-use super::sources::{HashCache, Sources};
+use super::sources::Sources;
 use super::workers::{Job, Workers};
 use crate::inventory::{Inventory, Item};
 use crate::scan::Scan;
@@ -31,6 +32,8 @@ const ENTRY_SETTINGS: [&str; 4] = [
     BuildSettings::KEEP_SOURCE.name(),
     BuildSettings::ALSO_COOK.name(),
 ];
+/// See [`Pipeline::is_worth_storing`].
+const MIN_STORED_BYTES: u64 = 1 << 10;
 
 pub(super) struct Pipeline {
     pub(super) assets: Assets,
@@ -65,22 +68,32 @@ impl UsesByFile {
 
 /// What the cache keeps of one file.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Record {
     /// The other files that it depends on: each one's path, whether it was read, and its state.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     inputs: BTreeSet<(String, bool, String)>,
     /// The settings that it depends on: each one's file, its key and a hash of its value.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     settings: BTreeSet<(String, String, u64)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) findings: Vec<PendingFinding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) references: Vec<String>,
     /// Those of its references that it does without, once it is cooked.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) absorbed: BTreeSet<String>,
     /// Files that it refers to, each with one of the ways in which it uses that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) uses: Vec<(String, String)>,
     /// The name and size of its precompressed entry in the cache. A file with none is copied.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) entry: Option<(String, u64)>,
     pub(super) has_variants: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) forms: Vec<Form>,
     /// The files that its entry links to, which go in the same pack.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) shared: Vec<SharedFile>,
 }
 
@@ -88,6 +101,16 @@ impl Record {
     /// With those of the files that it links to.
     pub(super) fn all_forms(&self) -> impl Iterator<Item = &Form> {
         self.forms.iter().chain(self.shared.iter().flat_map(|file| &file.forms))
+    }
+
+    /// The other files that it depends on.
+    pub(super) fn input_paths(&self) -> impl Iterator<Item = &str> {
+        self.inputs.iter().map(|(path, ..)| path.as_str())
+    }
+
+    /// Makes it much smaller, for a use in which the rules are known to be the same.
+    pub(super) fn forget_settings(&mut self) {
+        self.settings.clear();
     }
 
     /// Adds what a later job has made of the same file.
@@ -112,10 +135,24 @@ pub(super) struct PackFile {
     pub(super) source: Option<(File, u64)>,
     pub(super) kind: &'static str,
     pub(super) pack: Option<String>,
-    pub(super) record: Record,
-    pub(super) is_reused: bool,
+    pub(super) group: Option<String>,
+    pub(super) record: Box<Record>,
+    pub(super) origin: Origin,
+    /// Whether its record has all that it depends on, so that the next build can go by that.
+    pub(super) is_reusable: bool,
     /// Why there is nothing fit to ship. No rule can allow this.
-    pub(super) failure: Option<Finding>,
+    pub(super) failure: Option<Box<Finding>>,
+}
+
+/// Where a [`PackFile`] has come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Cooked,
+    Cache,
+    /// The last build, whose pack has its entry. The cache may not have that any more.
+    LastPack,
+    /// The last build, which did not pack it. Its entry may be nowhere.
+    LastRecord,
 }
 
 impl Pipeline {
@@ -130,12 +167,9 @@ impl Pipeline {
     ) -> Result<Self> {
         // A file that an earlier build let through may be a copy of this one's key.
         let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(&filter);
-        let key = cache::key(&(CACHE_VERSION, project.root.as_os_str().as_encoded_bytes(), keys));
-        let known: HashCache = cache.load(&key).unwrap_or_default();
-        let sources = Sources::read(inventory, &known, &filter, threads);
-        if sources.has_changes {
-            cache.store(&key, &sources.to_cache())?;
-        }
+        let root = project.root.as_os_str().as_encoded_bytes();
+        let key = cache::key(&("hashes", CACHE_VERSION, root, keys));
+        let sources = Sources::read(inventory, &cache, &key, &filter, threads)?;
         let settings = assets.settings();
         let versions = cache::key(&(
             CACHE_VERSION,
@@ -191,8 +225,18 @@ impl Pipeline {
         let mut settings = self.settings.all(path);
         settings.retain(|key, _| ENTRY_SETTINGS.contains(key) || self.cooker().reads_setting(key));
         let uses = self.uses.get(path.as_str()).filter(|_| item.depends_on_uses(&self.settings));
-        let hash = self.sources.hash_of(path);
-        cache::key(&(&self.versions, path.as_str(), hash, item.kind, settings, uses))
+        let hash = self.sources.hash_of(path).map(|hash| hash.to_hex());
+        cache::key(&(&self.versions, path.as_str(), hash.as_deref(), item.kind, settings, uses))
+    }
+
+    /// The names in the cache of what these were made from, whether or not this build has opened it.
+    pub(super) fn entries_in_use(&self, items: &[Item], files: &[PackFile]) -> HashSet<String> {
+        let mut names: HashSet<_> = items.iter().map(|item| self.key(item)).collect();
+        for PackFile { record, .. } in files {
+            names.extend(record.entry.iter().map(|(name, _)| name.clone()));
+            names.extend(record.shared.iter().flat_map(SharedFile::entry_names).cloned());
+        }
+        names
     }
 
     pub(super) fn is_usable(&self, record: &Record) -> bool {
@@ -221,25 +265,27 @@ impl Pipeline {
             + &self.settings.value(path, FileSettings::KIND).unwrap_or_default()
     }
 
-    pub(super) fn pack_file(&self, item: &Item, record: Record, is_reused: bool) -> PackFile {
+    pub(super) fn pack_file(&self, item: &Item, record: Record, origin: Origin) -> PackFile {
         let path = item.path().clone();
         PackFile {
             source: Some((item.file.clone(), self.sources.size_of(&path))),
             kind: item.kind,
             pack: self.settings.value(&path, BuildSettings::PACK),
+            group: self.settings.value(&path, FileSettings::GROUP),
             failure: self.secret_finding(&path, &record),
             path,
-            record,
-            is_reused,
+            record: record.into(),
+            origin,
+            is_reusable: false,
         }
     }
 
-    /// What is in either cache for a file, if it is still right.
-    pub(super) fn find(&self, item: &Item) -> Option<PackFile> {
-        let (key, unpack) = (self.key(item), |files| self.cache.unpack_blobs(files));
-        let record = self.cache.find(&key, |record| self.is_usable(record), unpack)?;
-        self.share(&key, &record, [&record]);
-        Some(self.pack_file(item, record, true))
+    /// What is in either cache under a file's [key](Self::key), if it is still right.
+    pub(super) fn find(&self, item: &Item, key: &str) -> Option<PackFile> {
+        let unpack = |files| self.cache.unpack_blobs(files);
+        let record = self.cache.find(key, |record| self.is_usable(record), unpack)?;
+        self.share(key, &record, [&record]);
+        Some(PackFile { is_reusable: true, ..self.pack_file(item, record, Origin::Cache) })
     }
 
     /// A cooked form holds what its file includes, and so could ship a secret that is left out.
@@ -254,19 +300,19 @@ impl Pipeline {
         })
     }
 
-    pub(super) fn secret_finding(&self, file: &Path, record: &Record) -> Option<Finding> {
+    pub(super) fn secret_finding(&self, file: &Path, record: &Record) -> Option<Box<Finding>> {
         let (secret, reason) = self.included_secret(record)?;
         let remedy = match reason {
             ExclusionReason::OwnSecret => "remove the reference",
             _ => "remove the reference, or ship that file by a rule",
         };
         let message = format!("it is made from \"{secret}\", which is left out: {reason}");
-        Some(Finding::error(file, message, remedy).of_kind(FindingKind::Secret))
+        Some(Finding::error(file, message, remedy).of_kind(FindingKind::Secret).into())
     }
 
     /// Whether none of the files that a record was made from has been saved during the build.
     pub(super) fn is_unchanged(&self, file: &str, record: &Record) -> bool {
-        let paths = record.inputs.iter().map(|(path, ..)| &**path).chain([file]);
+        let paths = record.input_paths().chain([file]);
         paths.flat_map(Path::new).all(|path| self.sources.check_unchanged(&path).is_ok())
     }
 
@@ -303,28 +349,38 @@ impl Pipeline {
     }
 
     pub(super) fn cook(&self, item: &Item) -> Result<PackFile> {
-        if let Some(found) = self.find(item) {
+        let key = self.key(item);
+        if let Some(found) = self.find(item, &key) {
             return Ok(found);
         }
         let cook = |job: &Job<'_>| job::cook(item, self, job);
         let outcome = match self.workers.run(item.path(), self.estimate(item), cook)? {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(error)) | Err(error) => {
-                let failure = Some(Finding::unreadable(&error.in_file(item.path())));
-                return Ok(PackFile { failure, ..self.pack_file(item, Record::default(), false) });
+                let failure = Some(Finding::unreadable(&error.in_file(item.path())).into());
+                let file = self.pack_file(item, Record::default(), Origin::Cooked);
+                return Ok(PackFile { failure, ..file });
             }
         };
         let has_failed = outcome.scan.has_failed;
-        let file = self.pack_file(item, self.keep(outcome)?, false);
-        if !has_failed
+        let mut file = self.pack_file(item, self.keep(outcome)?, Origin::Cooked);
+        file.is_reusable = !has_failed
             && file.failure.is_none()
-            && self.is_unchanged(file.path.as_str(), &file.record)
-        {
-            let key = self.key(item);
+            && self.is_unchanged(file.path.as_str(), &file.record);
+        if file.is_reusable && self.is_worth_storing(&file) {
             self.cache.store(&key, &file.record)?;
-            self.share(&key, &file.record, [&file.record]);
+            self.share(&key, &file.record, [&*file.record]);
         }
         Ok(file)
+    }
+
+    /// A small file that is only copied is loaded again sooner than its record is written and read.
+    /// With a team's cache, a missing record would cost a request.
+    fn is_worth_storing(&self, PackFile { path, record, .. }: &PackFile) -> bool {
+        record.entry.is_some()
+            || !record.inputs.is_empty()
+            || self.sources.size_of(path) >= MIN_STORED_BYTES
+            || self.cache.shared.is_some()
     }
 
     /// Puts a job's entry in the cache, unless it has a secret in it.

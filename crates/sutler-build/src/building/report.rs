@@ -1,5 +1,6 @@
 //! What a build did.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -7,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::forms::{Form, TargetSizes, with_new_shared_files};
 use super::outputs::{self, Written};
-use super::pipeline::PackFile;
+use super::pipeline::{Origin, PackFile};
+use crate::Finding;
 use crate::inventory::Inventory;
-use crate::{Finding, Severity};
 
 const MAX_LISTED: usize = 10;
 
@@ -76,20 +77,22 @@ pub struct Sizes {
 }
 
 impl Report {
+    /// It has no packs or forms yet.
     pub(super) fn new(cooked: &[PackFile], inventory: &Inventory, findings: Vec<Finding>) -> Self {
         let (mut report, mut kinds) =
             (Self { findings, ..Self::default() }, BTreeMap::<_, Sizes>::new());
         for (path, reason) in &inventory.left_out {
             report.left_out.push(LeftOut { path: path.to_string(), reason: reason.to_string() });
         }
+        let mut largest = Vec::with_capacity(cooked.len());
         for (file, shared) in with_new_shared_files(cooked) {
             let (files, source_bytes) = file.source.as_ref().map_or((0, 0), |(_, size)| (1, *size));
             let stored_bytes = file.record.entry.as_ref().map_or(source_bytes, |(_, size)| *size)
                 + shared.iter().map(|shared| shared.entry.1).sum::<u64>();
-            *match (file.record.has_variants, file.is_reused) {
+            *match (file.record.has_variants, file.origin) {
                 (false, _) => &mut report.copied,
-                (true, false) => &mut report.cooked,
-                (true, true) => &mut report.reused,
+                (true, Origin::Cooked) => &mut report.cooked,
+                (true, _) => &mut report.reused,
             } += files;
             let kind = kinds
                 .entry(file.kind)
@@ -97,21 +100,24 @@ impl Report {
             kind.files += files;
             kind.source_bytes += source_bytes;
             kind.stored_bytes += stored_bytes;
-            report.forms.extend_from_slice(&file.record.forms);
-            report.forms.extend(shared.iter().flat_map(|shared| shared.forms.clone()));
+            largest.push((Reverse(stored_bytes), largest.len(), &file.path, files, source_bytes));
+        }
+        report.targets = TargetSizes::of_all(cooked);
+        report.kinds.extend(kinds.into_values());
+        report.kinds.sort_by_key(|sizes| Reverse(sizes.stored_bytes));
+        if largest.len() > MAX_LISTED {
+            largest.select_nth_unstable(MAX_LISTED);
+            largest.truncate(MAX_LISTED);
+        }
+        largest.sort_unstable();
+        for (Reverse(stored_bytes), _, path, files, source_bytes) in largest {
             report.largest.push(Sizes {
-                name: file.path.to_string(),
+                name: path.to_string(),
                 files,
                 source_bytes,
                 stored_bytes,
             });
         }
-        report.targets = TargetSizes::of_all(cooked);
-        report.kinds.extend(kinds.into_values());
-        for rows in [&mut report.kinds, &mut report.largest] {
-            rows.sort_by_key(|sizes| std::cmp::Reverse(sizes.stored_bytes));
-        }
-        report.largest.truncate(MAX_LISTED);
         report
     }
 
@@ -132,7 +138,7 @@ impl Report {
 
     /// Whether any finding is an error, so that no pack was written.
     pub fn has_failed(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+        self.findings.iter().any(Finding::is_error)
     }
 
     /// The video memory of all the assets together. With several targets, it is the most that one needs.

@@ -31,7 +31,6 @@ const MAX_SLOW_MISSES: usize = 8;
 type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
 
 pub(super) struct Shared {
-    /// Under which the local cache remembers what this one has.
     local_key: String,
     state: Arc<State>,
     uploads: Mutex<Option<Uploaders>>,
@@ -93,6 +92,10 @@ impl Shared {
 }
 
 impl Remote for Shared {
+    fn local_key(&self) -> &str {
+        &self.local_key
+    }
+
     fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)> {
         let State { store, asked, has, unreadable, .. } = &*self.state;
         if unreadable.get().is_some() || !lock(asked).insert(key.into()) {
@@ -121,17 +124,15 @@ impl Remote for Shared {
 
     fn offer(&self, key: &str, record: Vec<u8>, files: Vec<(String, PathBuf)>) {
         let id = entry_id(key, &record);
-        let mut has = lock(&self.state.has);
-        if has.contains(&id) || self.state.had.contains(&id) {
-            has.insert(id);
-        } else if let Some((sender, _)) = &*lock(&self.uploads) {
+        let is_there = self.state.had.contains(&id) || lock(&self.state.has).contains(&id);
+        if !is_there && let Some((sender, _)) = &*lock(&self.uploads) {
             _ = sender.send((key.into(), record, files));
         }
     }
 
     fn finish(&self, local: &Cache, must_write: bool) -> sutler::Result<Option<Finding>> {
         self.wait_for_uploads();
-        let State { has, unreadable, unwritable, .. } = &*self.state;
+        let State { had, has, unreadable, unwritable, .. } = &*self.state;
         let tell = |what, error: &sutler::vfs::Error| {
             let message = format!("the shared cache could not be {what}: {}", error.message());
             Finding::warning(
@@ -147,7 +148,7 @@ impl Remote for Shared {
             .get()
             .map(|error| tell("read", error))
             .or_else(|| unwritable.map(|error| tell("written", error)));
-        local.store(&self.local_key, &*lock(has))?;
+        local.store(&self.local_key, &Vec::from_iter(lock(has).union(had)))?;
         Ok(warning)
     }
 }

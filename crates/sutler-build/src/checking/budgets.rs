@@ -19,6 +19,9 @@ pub(super) fn find(items: &[Item], assets: &Assets, sources: &Assets) -> Vec<Fin
         Some((rule.value(FileSettings::GROUP)?, (rule.value(BuildSettings::BUDGET)?, rule)))
     });
     let budgets: BTreeMap<_, _> = budgets.collect();
+    if budgets.is_empty() {
+        return Vec::new();
+    }
     let mut members = HashMap::<_, Vec<_>>::new();
     for item in items {
         if let Some(group) = settings.value(item.path(), FileSettings::GROUP) {

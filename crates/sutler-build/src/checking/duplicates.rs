@@ -15,9 +15,10 @@ use crate::{Finding, FindingKind, allow, building, parallel};
 /// A file that is smaller than this, both as it is and loaded, is not worth reporting.
 const MIN_BYTES: u64 = 1024;
 
-/// One finding for each set of equal files.
+/// One finding for each set of equal files. `sizes` are those of the `items`.
 pub(super) fn find(
     items: &[Item],
+    sizes: &[u64],
     references: &References,
     assets: &Assets,
     threads: usize,
@@ -25,8 +26,8 @@ pub(super) fn find(
     // Exporters write a companion for each file, and no one would merge those.
     let companions = Companions::of(assets);
     let mut by_size = BTreeMap::<_, Vec<_>>::new();
-    for item in items.iter().filter(|item| !companions.include(item.path())) {
-        by_size.entry(item.file.size().unwrap_or(0)).or_default().push(item);
+    for (item, &size) in items.iter().zip(sizes).filter(|(it, _)| !companions.include(it.path())) {
+        by_size.entry(size).or_default().push(item);
     }
     by_size.retain(|size, items| *size > 0 && items.len() > 1);
     let alike = Vec::from_iter(by_size.into_values().flatten());
@@ -38,7 +39,7 @@ pub(super) fn find(
     for (item, hash) in alike.into_iter().zip(hashes).filter(|(_, hash)| hash.is_some()) {
         sets.entry((hash, references.get(item.path()))).or_default().push(item);
     }
-    let sets = Vec::from_iter(sets.into_values());
+    let sets = Vec::from_iter(sets.into_values().filter(|set| set.len() > 1));
     let findings = parallel::map(threads, &sets, |set| report(set[0], &set[1..], assets));
     findings.into_iter().flatten().collect()
 }

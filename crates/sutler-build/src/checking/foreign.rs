@@ -1,5 +1,6 @@
 //! Names the files of well-known formats that none of the project's kinds reads.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use sutler::Assets;
@@ -30,7 +31,7 @@ pub(super) fn find(inventory: &Inventory, assets: &Assets) -> Vec<Finding> {
     }
     // An editor's file is as it should be if what was exported from it ships.
     let readable = inventory.items.iter().filter(|item| item.key.is_some());
-    let exported: HashSet<_> = readable.map(|item| stem(item.path())).collect();
+    let exported = LazyCell::new(|| HashSet::<_>::from_iter(readable.map(|it| stem(it.path()))));
     for (path, &reason) in &inventory.left_out {
         if reason == Exclusion::EditorsFile && !exported.contains(&stem(path)) {
             let other = "if the game does not need it, give it ship = false";

@@ -1,23 +1,34 @@
 //! What a check and a build both find from which files there are: secrets, links, rules that
 //! select nothing, formats that nothing reads, and references to what does not ship.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use sutler::settings::Rule;
 use sutler::vfs::Path;
 use sutler::vfs::packing::ExclusionReason;
 use sutler::{Assets, Settings};
 
 use super::{References, foreign};
 use crate::inventory::{Exclusion, Inventory, Item};
-use crate::{Finding, FindingKind, allow};
+use crate::{Finding, FindingKind, allow, parallel};
+
+const SAMPLE_STEP: usize = 32;
 
 pub(crate) fn find(
     inventory: &Inventory,
     references: &References,
     assets: &Assets,
+    threads: usize,
 ) -> Vec<Finding> {
-    let mut findings = idle_rules(inventory, &assets.settings());
-    findings.extend(foreign::find(inventory, assets));
+    let of_rules = || idle_rules(inventory, &assets.settings());
+    let of_files = || of_files(inventory, references, assets);
+    let (mut findings, others) = parallel::join(threads, of_rules, of_files);
+    findings.extend(others);
+    findings
+}
+
+fn of_files(inventory: &Inventory, references: &References, assets: &Assets) -> Vec<Finding> {
+    let mut findings = foreign::find(inventory, assets);
     for (path, reason) in inventory.left_out.iter().filter(|(_, reason)| reason.is_secret()) {
         let remedy = match reason {
             Exclusion::Filtered(ExclusionReason::OwnSecret) => "move it out of the assets",
@@ -55,23 +66,25 @@ fn idle_rules(inventory: &Inventory, settings: &Settings) -> Vec<Finding> {
     let made = inventory.converted_paths(settings);
     let own = Path::new(Settings::FILE).unwrap_or_default();
     let items = inventory.items.iter().chain(&inventory.to_convert).map(Item::path);
-    let mut busy = HashSet::new();
-    for path in items.chain(&inventory.unshipped).chain(&made).chain([&own]) {
-        busy.extend(settings.rules_for(path).into_iter().map(|(index, _)| index));
-    }
-    let mut findings = Vec::new();
-    for (index, rule) in settings.rules().enumerate() {
-        // The built-in profiles' rules have no line.
-        if !busy.contains(&index)
-            && rule.line() > 0
-            && !allow::rule_allows(rule, FindingKind::IdleRule)
-        {
-            let globs: Vec<_> = rule.files().map(|text| format!("\"{text}\"")).collect();
-            let message =
-                format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));
-            let finding = Finding::warning(Settings::FILE, message, "mend its glob, or remove it");
-            findings.push(finding.of_kind(FindingKind::IdleRule));
+    // The built-in profiles' rules have no line.
+    let mut idle = BTreeMap::from_iter(settings.rules().enumerate());
+    idle.retain(|_, rule| rule.line() > 0 && !allow::rule_allows(rule, FindingKind::IdleRule));
+    let others = inventory.unshipped.iter().chain(&made).chain([&own]);
+    // Neighbours mostly have the same rules, so a sample finds most of them.
+    for path in others.chain(items.clone().step_by(SAMPLE_STEP)).chain(items) {
+        if idle.is_empty() {
+            break;
+        }
+        for (index, _) in settings.rules_for(path) {
+            idle.remove(&index);
         }
     }
-    findings
+    let warning = |rule: &Rule| {
+        let globs: Vec<_> = rule.files().map(|text| format!("\"{text}\"")).collect();
+        let message =
+            format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));
+        Finding::warning(Settings::FILE, message, "mend its glob, or remove it")
+            .of_kind(FindingKind::IdleRule)
+    };
+    idle.into_values().map(warning).collect()
 }

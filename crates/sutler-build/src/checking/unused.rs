@@ -42,10 +42,10 @@ pub(super) fn find(
         settings.value(path, BuildSettings::USED)
             || settings.value(path, FileSettings::GROUP).is_some()
     };
-    let mut waiting: Vec<_> = paths().filter(is_ruled_used).collect();
-    let constants = constants::list(inventory, assets)?;
     let knows_the_game =
         !folders.is_empty() || settings.rules().any(|rule| rule.value(BuildSettings::USED));
+    let constants = if knows_the_game { constants::list(inventory, assets)? } else { Vec::new() };
+    let mut waiting: Vec<_> = paths().filter(is_ruled_used).collect();
     if knows_the_game {
         let code = Code::read(&folders);
         waiting.extend(

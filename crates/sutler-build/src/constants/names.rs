@@ -3,18 +3,20 @@
 //! Files whose names would clash all take a longer one, so that a name never comes to mean another
 //! file: first with their folders, then with their extensions too, then with a hash of their paths.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use sutler::vfs::Path;
 
 /// Capitals, digits and single underscores. Other scripts are transliterated.
 pub(super) fn identifier(text: &str) -> String {
-    let ascii = deunicode::deunicode(text).to_ascii_uppercase();
-    ascii
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("_")
+    let (ascii, mut words) = (deunicode::deunicode_with_tofu_cow(text, "[?]"), String::new());
+    words.reserve(ascii.len());
+    for word in ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        words.extend((!words.is_empty()).then_some('_'));
+        words.push_str(word);
+    }
+    words.make_ascii_uppercase();
+    words
 }
 
 fn name(path: &Path, kind: &str, length: usize, double_extensions: &[String]) -> String {
@@ -49,15 +51,13 @@ pub(super) fn assign(files: &[(Path, &str)], double_extensions: &[String]) -> Ve
     let name = |path, kind, length| name(path, kind, length, double_extensions);
     let mut names: Vec<_> = files.iter().map(|(path, kind)| (name(path, kind, 0), 0)).collect();
     // A longer name can be the same, as a file at the root has no folder to add.
-    let mut ambiguous = HashSet::new();
+    let mut ambiguous = HashSet::<String>::new();
     loop {
-        let mut by_name = HashMap::<_, Vec<_>>::new();
-        for (index, (name, _)) in names.iter().enumerate() {
-            by_name.entry(name.clone()).or_default().push(index);
-        }
-        by_name.retain(|name, indices| indices.len() > 1 || ambiguous.contains(name));
-        ambiguous.extend(by_name.keys().cloned());
-        let clashes: Vec<_> = by_name.into_values().flatten().collect();
+        let mut seen = HashSet::with_capacity(names.len());
+        ambiguous
+            .extend(names.iter().map(|(name, _)| name).filter(|it| !seen.insert(*it)).cloned());
+        let clashes =
+            Vec::from_iter((0..names.len()).filter(|&at| ambiguous.contains(&names[at].0)));
         if clashes.is_empty() {
             return names.into_iter().map(|(name, _)| name).collect();
         }

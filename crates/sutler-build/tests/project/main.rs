@@ -8,8 +8,8 @@ mod checking;
 mod compression_auto;
 mod compression_rules;
 mod constants;
-#[cfg(unix)]
 mod containers;
+#[cfg(unix)]
 mod converters;
 mod cooking;
 mod downloads;
@@ -37,6 +37,7 @@ mod outputs;
 mod packs;
 mod photos;
 mod plugins;
+mod rebuilds;
 mod reports;
 mod roles;
 mod scene_format_3;

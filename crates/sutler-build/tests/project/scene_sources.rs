@@ -7,7 +7,7 @@ use sutler::scene::Role;
 use crate::studio::*;
 
 /// A triangle and its image, which both lie in `shape.bin`.
-fn save_model(studio: &Studio, name: &str, image: &[u8]) {
+pub(crate) fn save_model(studio: &Studio, name: &str, image: &[u8]) {
     let positions = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat();
     let root = json!({
         "asset": {"version": "2.0"},

@@ -147,6 +147,14 @@ impl Folder {
         }
     }
 
+    /// The [real path](Self::real_path) of a file. For one that is listed, it mostly asks the disk nothing.
+    pub(crate) fn real_path_of_file(&self, file: &Path) -> Option<PathBuf> {
+        let spelled = self.as_spelled(file);
+        let is_spelled = |real: &PathBuf| spelled.is_none_or(|it| it.as_os_str() == real);
+        let listed = self.look_up(file, Listing::real_path).ok().flatten();
+        listed.filter(is_spelled).or_else(|| self.real_path(file))
+    }
+
     /// Where a path is on disk, or would be written. None if that is ambiguous.
     pub(crate) fn real_path(&self, path: &Path) -> Option<PathBuf> {
         if path.is_root() {

@@ -67,7 +67,7 @@ impl File {
     /// Where it is on disk, if a folder serves it. That is spelled otherwise than its path if a
     /// name there is not Unicode.
     pub fn disk_path(&self) -> Option<PathBuf> {
-        self.mount.library().as_folder()?.real_path(self.entry.path())
+        self.mount.library().as_folder()?.real_path_of_file(self.entry.path())
     }
 
     /// The link through which it comes from outside its folder, and where on disk that link leads.

@@ -121,7 +121,7 @@ impl CookedFolder {
         }
         if last.is_none() {
             // A game has no end at which to do this, as a build has.
-            self.open_cache(&project)?.trim(&settings);
+            self.open_cache(&project)?.trim(&settings, Default::default);
         }
         Snapshot::take(&project, self.open_cache(&project)?, rules, last)
     }

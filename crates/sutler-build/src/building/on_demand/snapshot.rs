@@ -62,8 +62,8 @@ impl Snapshot {
         last: Option<&Self>,
     ) -> Result<Self> {
         let assets = project.manager()?;
-        let mut inventory = Inventory::take(project, &assets, &[]);
         let (filter, threads) = (ShipFilter::new(), parallel::cores());
+        let mut inventory = Inventory::take(project, &assets, &[], threads);
         let mut pipeline = Pipeline::new(project, assets, &mut inventory, cache, filter, threads)?;
         let uses = uses::find(project, &inventory.items, &pipeline)?;
         pipeline.uses.add(uses);
