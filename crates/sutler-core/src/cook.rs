@@ -12,7 +12,7 @@ use crate::manager::Manager;
 use crate::plugin::cooking::pipeline::CookedKind;
 pub use crate::plugin::cooking::{
     AnyBatchStep, BatchJob, Benefit, BuildHints, Condition, CookOnDemand, CookedFile, CookedParts,
-    EncodedVariant, JobRunner, Shipped, Tradeoff, Uses, Variant,
+    EncodedVariant, ForBuild, JobRunner, Shipped, Tradeoff, Uses, Variant,
 };
 use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
 use crate::plugin::{AnyValue, Input};

@@ -58,7 +58,8 @@ import_settings! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CookMode {
-    /// It does, which is the default.
+    /// It does, however large that makes it. With no setting, a file that cooking would more than
+    /// double, and make only quicker to load, ships as it is.
     Always,
     /// The file ships as it is.
     Never,

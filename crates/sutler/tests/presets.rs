@@ -1,6 +1,6 @@
 //! What a game gets with only the `shipping` preset. `.ci/engines lean` runs this, as the rest of
 //! the tests have every feature on.
-#![cfg(not(feature = "png"))]
+#![cfg(not(feature = "tga"))]
 
 use std::path::PathBuf;
 
@@ -38,6 +38,14 @@ fn a_cooked_pack_loads_with_its_settings() {
 }
 
 #[test]
+fn a_png_or_a_jpeg_that_a_build_has_kept_has_its_decoder() {
+    for (name, start) in [("a.png", &b"\x89PNG\r\n\x1a\n"[..]), ("a.jpg", b"\xff\xd8\xff\xe0")] {
+        let error = with_file(name, start).load::<Texture>(name).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
+    }
+}
+
+#[test]
 fn sounds_load_as_they_ship() {
     let assets = Assets::open([env!("CARGO_MANIFEST_DIR"), "/../sutler-cli/sample"].concat());
     for sound in ["sounds/chime.ogg", "sounds/laser.wav"] {
@@ -48,8 +56,8 @@ fn sounds_load_as_they_ship() {
 #[test]
 fn a_file_whose_format_is_off_names_the_feature() {
     let images: [(_, &[u8], _); 3] = [
-        ("a.png", b"\x89PNG\r\n\x1a\n", "png"),
-        ("a.jpg", b"\xff\xd8\xff\xe0", "jpeg"),
+        ("a.bmp", b"BM\0\0\0\0\0\0", "bmp"),
+        ("a.webp", b"RIFF\0\0\0\0WEBP", "webp"),
         ("a.aseprite", b"\0\0\0\0\xe0\xa5", "aseprite"),
     ];
     for (name, content, feature) in images {

@@ -8,6 +8,7 @@ mod metadata;
 
 pub(crate) mod orientation;
 mod shape;
+mod source_file;
 mod surface;
 
 use std::fmt;
@@ -26,6 +27,7 @@ use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
 pub use shape::Shape;
+pub(crate) use source_file::SourceFile;
 pub use surface::Surface;
 pub(crate) use surface::{full_level_count, level_size};
 
@@ -61,9 +63,8 @@ pub struct Bitmap {
     pub(crate) whole: Option<Whole>,
     /// Left by [`decode`](Self::decode), for its load to report.
     pub(crate) notes: Option<Box<ImageNotes>>,
-    /// The Basis Universal that its pixels are from, for a build to store. A bitmap that is made
-    /// from this one, with other pixels, has none.
-    pub(crate) basis_file: Option<Box<Buffer>>,
+    /// Only in a build. A bitmap that is made from this one, with other pixels, has none.
+    pub(crate) source_file: Option<Box<SourceFile>>,
 }
 
 impl Bitmap {
@@ -126,8 +127,8 @@ impl Bitmap {
             }
         }
         let metadata = Metadata::new([width, height]);
-        let (whole, notes, basis_file) = (None, None, None);
-        Ok(Self { width, height, format, shape, surfaces, metadata, whole, notes, basis_file })
+        let (whole, notes, source_file) = (None, None, None);
+        Ok(Self { width, height, format, shape, surfaces, metadata, whole, notes, source_file })
     }
 
     /// Decodes the contents of a file in a built-in image format into `pool`. A loader should call
@@ -154,9 +155,14 @@ impl Bitmap {
     /// If the file is damaged, its format is not registered, or its pixels exceed the size limit.
     pub fn decode_in(context: &mut Context<'_>, file: &Buffer, name: &str) -> Result<Self, Error> {
         let notes = ImageNotes::for_load(file, context);
-        let (bitmap, notes) =
+        let (mut bitmap, notes) =
             detect::decode(context.provided(), file, name, context.pool(), notes)?;
         notes.report(context);
+        if context.is_for_build() && detect::is_built_in(context.provided(), file, name) {
+            let embedded = context.split('#').1.map(|_| file.clone());
+            let decoded = SourceFile::Decoded { embedded, color_space: bitmap.color_space() };
+            bitmap.source_file.get_or_insert(Box::new(decoded));
+        }
         Ok(bitmap)
     }
 
@@ -314,7 +320,7 @@ impl Bitmap {
             format,
             surfaces: surfaces.into(),
             notes: self.notes.clone(),
-            basis_file: None,
+            source_file: None,
             ..*self
         })
     }
@@ -381,7 +387,7 @@ impl Bitmap {
         for valid in metadata.valid_levels.iter_mut().filter(|valid| u32::from(**valid) >= levels) {
             *valid = ALL_LEVELS;
         }
-        let kept = Self { surfaces, metadata, notes: None, basis_file: None, ..*self };
+        let kept = Self { surfaces, metadata, notes: None, source_file: None, ..*self };
         Ok(kept.into_part_of(Whole { levels, ..self.whole() }))
     }
 

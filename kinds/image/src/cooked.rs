@@ -1,5 +1,5 @@
 //! A cooked bitmap: its surfaces, a [`footer`] and a tag. The surfaces are in one [`encoding`], and go
-//! by [`levels`]; or they are one [`jpeg`], or a file of [Basis Universal](basis). A sprite that has gone into
+//! by [`levels`]; or they are one [`jpeg`] or other embedded file, or a file of [Basis Universal](basis). A sprite that has gone into
 //! an atlas has only its page and rectangle.
 
 mod basis;
@@ -8,11 +8,10 @@ mod encoding;
 mod footer;
 mod jpeg;
 mod levels;
-mod packed;
 
 use encoding::Encoding;
 use footer::Footer;
-use sutler_core::cook::CookedParts;
+use sutler_core::cook::{CookedParts, Tradeoff};
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
@@ -23,10 +22,12 @@ use crate::{Bitmap, PixelFormat, Rect};
 /// The last byte says which it is.
 const PIXELS: u8 = 0;
 const ATLAS_REGION: u8 = 1;
-const PACKED: u8 = 2;
+const ROWS: u8 = 2;
 const PACKED_BLOCKS: u8 = 3;
-const JPEG: u8 = 4;
+const FILE: u8 = 4;
 const BASIS: u8 = 5;
+const TILES: u8 = 6;
+const INDEXED: u8 = 7;
 
 /// Where a sprite is in an atlas.
 pub(crate) struct AtlasRegion {
@@ -42,7 +43,7 @@ wire_structs! {
 }
 
 impl Cook for Bitmap {
-    const FORMAT: u32 = 4;
+    const FORMAT: u32 = 5;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
     const PART_FLAGS: &'static [&'static str] = LEVEL_FLAGS;
@@ -52,14 +53,21 @@ impl Cook for Bitmap {
         if let Some(payload) = self.cook_compressed(cooking) {
             return Ok(Some(payload));
         }
-        Ok(Some(self.with_footer(levels::write(self, cooking, encoding::put_pixels), PIXELS)))
+        let is_indexed = self.format == PixelFormat::Rgba8
+            && cooking.tradeoff() != Tradeoff::Uncompressed
+            && self.surfaces.iter().all(|surface| sutler_pixels::indexed::fits(surface));
+        Ok(Some(match is_indexed {
+            true => self.with_footer(levels::write(self, cooking, encoding::put_indexed), INDEXED),
+            false => self.with_footer(levels::write(self, cooking, encoding::put_pixels), PIXELS),
+        }))
     }
 
     fn cook_compactly(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        if self.format != PixelFormat::Rgba8 || self.basis_file.is_some() {
+        let is_wanted = cooking.tradeoff() != Tradeoff::Uncompressed && self.basis_file().is_none();
+        if self.format != PixelFormat::Rgba8 || !is_wanted {
             return Ok(None);
         }
-        Ok(Some(self.with_footer(levels::write(self, cooking, encoding::put_packed), PACKED)))
+        Ok(Some(self.with_footer(levels::write(self, cooking, encoding::put_tiles), TILES)))
     }
 
     #[cfg(feature = "cook")]
@@ -100,11 +108,14 @@ impl Cook for Bitmap {
             });
         }
         footer.check(pool)?;
+        let is_rgba8 = footer.format == PixelFormat::Rgba8;
         let encoding = match tag {
             PIXELS => Encoding::Pixels,
-            PACKED => Encoding::Packed,
+            ROWS if is_rgba8 => Encoding::Rows,
+            TILES if is_rgba8 => Encoding::Tiles,
+            INDEXED if is_rgba8 => Encoding::Indexed,
             PACKED_BLOCKS => Encoding::PackedBlocks,
-            JPEG => return Ok(footer.bitmap([jpeg::decode(&form.read(0..len, context)?, pool)?])?),
+            FILE => return Ok(footer.bitmap([jpeg::decode(&form.read(0..len, context)?, pool)?])?),
             _ => return Err(malformed().into()),
         };
         if version >= 4 {
@@ -136,12 +147,29 @@ impl Bitmap {
                 levels::write(self, cooking, |surface, out| blocks::pack(layout, surface, out));
             return Some(self.with_footer(out, PACKED_BLOCKS));
         }
-        cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
-        if let Some(file) = &self.basis_file {
+        if is_shrunk {
+            cooking.set_benefit(Benefit::Size);
+        } else if cooking.is_optional() || self.is_as_decoded() {
+            cooking.set_benefit(Benefit::Speed);
+        }
+        if let Some(file) = self.basis_file() {
             return Some(self.with_footer(basis::write(file, cooking), BASIS));
         }
+        if let Some(file) = self.embedded_file().filter(|file| self.multiplies(file, cooking)) {
+            return Some(self.with_footer(file.to_vec(), FILE));
+        }
         let (largest, file) = is_shrunk.then(|| jpeg::encode(self, cooking))??;
-        Some(largest.with_footer(file, JPEG))
+        Some(largest.with_footer(file, FILE))
+    }
+
+    /// Whether its pixels would take too much more room than a file of a lossy format. Such pixels
+    /// seldom repeat, so tiles are their smallest form.
+    #[cfg(feature = "cook")]
+    fn multiplies(&self, file: &[u8], cooking: &Cooking) -> bool {
+        let tiles = || sutler_pixels::tiles::encode(self.pixels(), self.width).len() as u64;
+        self.format == PixelFormat::Rgba8
+            && !file.starts_with(b"\x89PNG")
+            && cooking.max_len(file.len() as u64).is_some_and(|max_len| tiles() > max_len)
     }
 
     fn with_footer(&self, mut out: Vec<u8>, tag: u8) -> Vec<u8> {

@@ -15,18 +15,14 @@ use super::forms::Form;
 use super::pipeline::Pipeline;
 use crate::inventory::Item;
 
-/// A variant's encodings in the spool. The pack compresses the plain one, and the compact
-/// one is small as it is.
+/// A variant in the spool.
 struct Spooled {
-    plain: Encoding,
-    compact: Option<Encoding>,
-    form: Option<Form>,
-}
-
-struct Encoding {
     range: Range<u64>,
     /// From the start of the range.
     parts: Vec<Part>,
+    /// Whether it is [small as it is](sutler::Cook::cook_compactly).
+    is_compact: bool,
+    form: Option<Form>,
 }
 
 /// A file with its variants, compressed.
@@ -78,47 +74,41 @@ impl<'a> EntryWriter<'a> {
         let (name, form) = (variant.name().to_owned(), Form::of_variant(self.path, &variant));
         self.benefit = self.benefit.max(Some(variant.benefit()));
         let (plain, compact) = variant.encode(conditions);
-        let (plain, compact) =
-            (self.append(plain)?, compact.map(|it| self.append(it)).transpose()?);
-        self.variants.insert((target, name), Spooled { plain, compact, form });
+        let compact = compact.filter(|it| self.prefers_compact(&plain.bytes, &it.bytes));
+        let is_compact = compact.is_some();
+        let EncodedVariant { bytes, parts, .. } = compact.unwrap_or(plain);
+        let start = self.spool.stream_position().map_err(self.cache.unwritable())?;
+        self.spool.write_all(&bytes).map_err(self.cache.unwritable())?;
+        let range = start..start + bytes.len() as u64;
+        self.variants.insert((target, name), Spooled { range, parts, is_compact, form });
         Ok(())
     }
 
-    fn append(&mut self, EncodedVariant { bytes, parts, .. }: EncodedVariant) -> Result<Encoding> {
-        let start = self.spool.stream_position().map_err(self.cache.unwritable())?;
-        self.spool.write_all(&bytes).map_err(self.cache.unwritable())?;
-        Ok(Encoding { range: start..start + bytes.len() as u64, parts })
-    }
-
-    /// The entry, in whichever encoding suits the compression. A file that a
-    /// batch step has added has no `item`.
-    pub(super) fn encode(mut self, item: Option<&Item>, has_source: bool) -> Result<Entry> {
+    /// It goes by estimates, because compressing the plain form in earnest would be most of a build.
+    fn prefers_compact(&self, plain: &[u8], compact: &[u8]) -> bool {
         let compression = self.pipeline.compression;
-        let plain = self.encode_as(item, has_source, false, compression)?;
-        let differ = self.variants.values().any(|variant| variant.compact.is_some());
-        let (compression, max_len) = match compression {
-            // LZ4 is chosen for speed, and zstd for size.
-            Compression::Lz4 if differ => (Compression::None, plain.len + plain.len / 2),
-            Compression::Zstd if differ => (compression, plain.len),
-            _ => return Ok(plain),
-        };
-        let compact = self.encode_as(item, has_source, true, compression)?;
-        Ok(if compact.len <= max_len { compact } else { plain })
+        let plain = compression.quick_len(plain);
+        // The slow levels save about a fifth more of pixels than the quick ones do. LZ4 is chosen for
+        // speed, which is worth that fifth, and zstd for size.
+        match compression {
+            Compression::Lz4 => compact.len() as u64 <= plain,
+            Compression::Zstd => compression.quick_len(compact) <= plain * 4 / 5,
+            _ => false,
+        }
     }
 
-    fn encode_as(
-        &mut self,
-        item: Option<&Item>,
-        has_source: bool,
-        is_compact: bool,
-        compression: Compression,
-    ) -> Result<Entry> {
+    /// A file that a batch step has added has no `item`.
+    pub(super) fn encode(mut self, item: Option<&Item>, has_source: bool) -> Result<Entry> {
+        let is_compact = !has_source && self.variants.values().all(|variant| variant.is_compact);
+        let compression = match self.pipeline.compression {
+            Compression::Lz4 if is_compact => Compression::None,
+            other => other,
+        };
         let (mut ranges, mut parts, mut len) = (Vec::new(), Vec::new(), 0);
         for variant in self.variants.values() {
-            let own = variant.compact.as_ref().filter(|_| is_compact).unwrap_or(&variant.plain);
-            parts.extend(own.parts.iter().map(|part| part.shifted(len)));
-            len += own.range.end - own.range.start;
-            ranges.push(own.range.clone());
+            parts.extend(variant.parts.iter().map(|part| part.shifted(len)));
+            len += variant.range.end - variant.range.start;
+            ranges.push(variant.range.clone());
         }
         let source_parts = item.filter(|_| has_source).map(Item::parts).unwrap_or_default();
         parts.extend(source_parts.iter().map(|part| part.shifted(len)));

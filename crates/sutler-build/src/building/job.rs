@@ -272,15 +272,19 @@ impl<'a> FileJob<'a> {
             file.is_in_source = needs_source;
         }
         let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
-        let is_auto = pipeline.uses_of(path).is_optional;
-        if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =
-            writer.benefit().filter(|_| is_auto)
-        {
+        let uses = pipeline.uses_of(path);
+        let max_len = match writer.benefit() {
+            Some(Benefit::Speed) if uses.is_optional => Some(0),
+            Some(Benefit::Size) if uses.is_optional => Some(size.saturating_sub(1)),
+            Some(Benefit::Speed) => uses.max_len(size),
+            _ => None,
+        };
+        if let Some(max_len) = max_len {
             let form = writer.first_form();
             let cooked = std::mem::replace(&mut writer, EntryWriter::new(path, pipeline));
-            if benefit == Benefit::Size {
+            if max_len > 0 && !job.is_out_of_memory() {
                 let Entry { bytes, len, forms } = cooked.encode(Some(item), needs_source)?;
-                if len < size {
+                if len <= max_len {
                     return Ok(Outcome { scan, entry: Some(bytes), has_variants, forms, shared });
                 }
             }

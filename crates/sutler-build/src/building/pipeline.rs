@@ -209,7 +209,9 @@ impl Pipeline {
         let mut uses = Uses::default();
         uses.by_assets = self.uses.get(file.as_str()).cloned().unwrap_or_default();
         uses.by_rules = self.settings.value(file, BuildSettings::ALSO_COOK).unwrap_or_default();
-        uses.is_optional = self.settings.value(file, BuildSettings::COOK) == Some(CookMode::Auto);
+        let mode = self.settings.value(file, BuildSettings::COOK);
+        uses.is_optional = mode == Some(CookMode::Auto);
+        uses.may_multiply = mode == Some(CookMode::Always) || self.compression == Compression::None;
         uses.tradeoff = match self.compression {
             Compression::None => Tradeoff::Uncompressed,
             Compression::Zstd => Tradeoff::Small,

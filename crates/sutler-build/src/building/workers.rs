@@ -7,6 +7,7 @@ use std::cell::{Cell, OnceCell};
 use std::sync::{Arc, Mutex};
 
 use sutler::cook::Cooker;
+use sutler::cook::ForBuild;
 use sutler::settings::ProjectSettings;
 use sutler::vfs::{Path, Tree};
 use sutler::{Assets, Builder, Error, ErrorKind, Manager, Pool, Result, Settings};
@@ -142,7 +143,8 @@ impl Workers {
     }
 
     fn builder(&self, tree: Tree) -> Builder {
-        self.project.builder().replace_tree(tree).budget(self.cache_size())
+        let builder = self.project.builder().plugin(|registry| _ = registry.provide(ForBuild));
+        builder.replace_tree(tree).budget(self.cache_size())
     }
 
     /// A manager reads the rules anew, and must not cook by other ones than its keys say.

@@ -61,7 +61,7 @@ fn every_kind_and_descriptor_is_alike_from_the_folder_and_the_pack() {
         "bytes laser.wav",
     ]);
     let pack = studio.shipped();
-    for cooked in ["ship.png", "sky.jpg", "hut/hut.obj", "rock.obj", "title.ttf", "fx/glow.wgsl"] {
+    for cooked in ["ship.png", "hut/hut.obj", "rock.obj", "title.ttf", "fx/glow.wgsl"] {
         assert_eq!(variants(&pack, cooked).len(), 1, "{cooked}");
     }
     let kept = ["ship.png", "rock.obj", "hut/hut.obj", "title.ttf", "fx/glow.wgsl"];
@@ -330,8 +330,8 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
 fn a_shaded_image_is_packed_and_a_repeating_one_compressed_and_both_come_back_exactly() {
     let (studio, mut random) = (Studio::new(), fastrand::Rng::with_seed(1));
     let shaded: Vec<u8> = (0..99 * 70 * 4).map(|at| (at / 400) as u8 + random.u8(..3)).collect();
-    let tiled: Vec<u8> =
-        std::iter::repeat_with(|| random.u8(..)).take(28).collect::<Vec<_>>().repeat(990);
+    // It has too many colours to be indexed.
+    let tiled = Vec::from_iter(std::iter::repeat_with(|| random.u8(..)).take(1260)).repeat(22);
     let images = [("shaded.png", shaded, true), ("tiled.png", tiled, false)];
     for (name, pixels, _) in &images {
         studio.save(name, png_of(99, 70, pixels));

@@ -55,7 +55,7 @@ fn a_profile_overrides_the_rules_and_is_baked_in() {
     let ship = studio.shipped().load::<Texture>("ship.png").unwrap().snapshot();
     assert_eq!((ship.width(), ship.filter()), (6, Filter::Pixel));
     for (profile, cooked) in
-        [("desktop", [true, true]), ("Web", [true, false]), ("small", [false, false])]
+        [("desktop", [true, false]), ("Web", [true, false]), ("small", [false, false])]
     {
         let _ = build(profile).unwrap();
         assert_eq!(

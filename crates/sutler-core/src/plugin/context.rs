@@ -130,6 +130,11 @@ impl<'a> Context<'a> {
         self.env.registry.provided()
     }
 
+    /// Whether the asset is loaded to be cooked, so that it may keep what only a build has a use for.
+    pub fn is_for_build(&self) -> bool {
+        !self.provided::<super::cooking::ForBuild>().is_empty()
+    }
+
     // Warnings.
 
     /// The file that the asset is made from, so far: the first that it read, or else that of the

@@ -16,7 +16,7 @@ pub use context::{BuildContext, CookContext, CookedFile, Uses};
 pub use hints::BuildHints;
 pub(crate) use on_demand::OnDemand;
 pub use on_demand::{CookOnDemand, Shipped};
-pub use options::{Benefit, Cooking, Tradeoff};
+pub use options::{Benefit, Cooking, ForBuild, Tradeoff};
 pub use parts::CookedParts;
 pub use payload::EncodedVariant;
 pub use pipeline::AnyBatchStep;
@@ -92,7 +92,7 @@ pub trait Cook: Kind {
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;
 
     /// Another form of the same, which is small with no help from the pack and so quicker to load.
-    /// A build stores it, uncompressed, unless that takes over half as much room again. It has
+    /// A build stores it, uncompressed, unless that takes about a quarter more room. It has
     /// only the [parts](Cooking::set_parts) that are set here.
     fn cook_compactly(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let _ = cooking;

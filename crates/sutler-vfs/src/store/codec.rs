@@ -1,5 +1,6 @@
 //! Compresses and decompresses one block, in C or in Rust. Each reads what the other wrote.
 
+use super::blocks::BLOCK_LEN;
 use crate::Malformed;
 
 /// A compressed block between others that are not takes a read of its own.
@@ -22,6 +23,7 @@ pub enum Compression {
 /// How hard to compress, from the quickest to the slowest. The codecs in Rust have one level.
 #[derive(Clone, Copy)]
 pub(super) enum Effort {
+    Quick,
     #[cfg(feature = "install")]
     Download,
     Pack,
@@ -32,6 +34,21 @@ impl Compression {
     /// A pack stores each variant as its number.
     pub(super) fn from_number(number: u8) -> Result<Self, Malformed> {
         [Self::None, Self::Lz4, Self::Zstd].get(usize::from(number)).copied().ok_or(Malformed)
+    }
+
+    /// About how many bytes some content takes at the quickest level, to choose between forms of it.
+    /// Of large content, only some blocks are tried.
+    pub fn quick_len(self, content: &[u8]) -> u64 {
+        /// So many blocks are enough to show what the rest are like.
+        const SAMPLE: usize = 4;
+        let (blocks, mut tried, mut stored) = (content.chunks(BLOCK_LEN), 0, 0);
+        let step = (blocks.len() / SAMPLE).max(1);
+        for block in blocks.skip(step / 2).step_by(step) {
+            let packed = self.compress(block, content.len() as u64, Effort::Quick);
+            tried += block.len() as u64;
+            stored += packed.map_or(block.len(), |packed| packed.len()) as u64;
+        }
+        content.len() as u64 * stored / tried.max(1)
     }
 
     /// A block of a file of `file_size` bytes compressed, if that is worth it.
@@ -65,24 +82,26 @@ mod in_c {
     use super::{Compression, Effort};
 
     pub(super) fn compress(codec: Compression, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
-        let (lz4_level, zstd_level) = match effort {
+        let slow_levels = match effort {
+            Effort::Quick => None,
             #[cfg(feature = "install")]
-            Effort::Download => (3, 5),
-            Effort::Pack => (6, 12),
-            Effort::Precompress => (9, 12),
+            Effort::Download => Some((3, 5)),
+            Effort::Pack => Some((6, 12)),
+            Effort::Precompress => Some((9, 12)),
         };
-        let compress = |is_slow: bool| {
+        let compress = |levels: Option<(i32, i32)>| {
             if codec == Compression::Lz4 {
-                let mode = is_slow.then_some(CompressionMode::HIGHCOMPRESSION(lz4_level));
+                let mode = levels.map(|(level, _)| CompressionMode::HIGHCOMPRESSION(level));
                 return lz4::block::compress(block, mode, false).ok();
             }
             let mut frame = Vec::with_capacity(zstd_safe::compress_bound(block.len()));
-            zstd_safe::compress(&mut frame, block, if is_slow { zstd_level } else { 1 }).ok()?;
+            zstd_safe::compress(&mut frame, block, levels.map_or(1, |(_, level)| level)).ok()?;
             Some(frame)
         };
         // A quick try spares the slow one for content that is compressed already.
-        let quick = compress(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
-        compress(true).filter(|slow| slow.len() < quick.len()).or(Some(quick))
+        let quick = compress(None).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
+        let slow = slow_levels.and_then(|levels| compress(Some(levels)));
+        slow.filter(|slow| slow.len() < quick.len()).or(Some(quick))
     }
 
     pub(super) fn decompress(codec: Compression, packed: &[u8], block: &mut [u8]) -> Option<usize> {

@@ -196,7 +196,7 @@ impl Bitmap {
             surfaces.push(pool.copy(surface.pixels())?);
         }
         let surfaces = surfaces.into();
-        Ok(Self { width, height, surfaces, whole: None, basis_file: None, ..self })
+        Ok(Self { width, height, surfaces, whole: None, source_file: None, ..self })
     }
 }
 

@@ -50,7 +50,7 @@ pub(crate) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitma
         copy(surface.pixels(), &mut turned, turned_width as usize, walk);
         surfaces.push(turned.freeze());
     }
-    bitmap.surfaces = surfaces.into();
+    (bitmap.surfaces, bitmap.source_file) = (surfaces.into(), None);
     if exchanges_sides {
         (bitmap.width, bitmap.height) = (bitmap.height, bitmap.width);
         bitmap.metadata.original_size.reverse();

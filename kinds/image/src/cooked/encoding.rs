@@ -2,17 +2,20 @@
 
 use sutler_core::wire::malformed;
 use sutler_core::{Buffer, Pool, Result};
+use sutler_pixels::{indexed, rows, tiles};
 
-use super::{blocks, packed};
+use super::blocks;
 use crate::bitmap::MAX_SIDE;
 use crate::{PixelFormat, Surface};
 
+/// The forms of [`sutler_pixels`] come after their length.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     /// As in memory, which goes for blocks too.
     Pixels,
-    /// The length of its [`packed`] pixels, and then those.
-    Packed,
+    Rows,
+    Tiles,
+    Indexed,
     /// Packed [`blocks`].
     PackedBlocks,
 }
@@ -27,17 +30,27 @@ impl Encoding {
         pool: &Pool,
     ) -> Result<Buffer> {
         let len = format.image_len(width, height);
-        match self {
-            Self::Pixels => take(rest, len),
-            Self::Packed => take_packed(rest, width, len, pool),
-            Self::PackedBlocks if width <= MAX_SIDE => {
-                let (mut bytes, mut surface) = (&rest[..], pool.allocate(len)?);
-                blocks::unpack(&mut bytes, format, width, &mut surface, pool)?;
-                *rest = rest.slice(rest.len() - bytes.len()..);
-                Ok(surface.freeze())
-            }
-            Self::PackedBlocks => Err(malformed()),
+        if self == Self::Pixels {
+            let taken = rest.slice(..prefix(rest, len)?.len());
+            *rest = rest.slice(taken.len()..);
+            return Ok(taken);
         }
+        let len = pool.check(len)?;
+        let padded = if self == Self::Rows { len.next_multiple_of(rows::GROUP) } else { len };
+        let (mut bytes, mut surface) = (&rest[..], pool.allocate(padded as u64)?);
+        let decoded = match self {
+            Self::PackedBlocks if width <= MAX_SIDE => {
+                Some(blocks::unpack(&mut bytes, format, width, &mut surface, pool)?)
+            }
+            Self::Rows => rows::decode(take_counted(&mut bytes)?, width, &mut surface),
+            Self::Tiles => tiles::decode(take_counted(&mut bytes)?, width, &mut surface),
+            Self::Indexed => indexed::decode(take_counted(&mut bytes)?, &mut surface),
+            _ => None,
+        };
+        decoded.ok_or_else(malformed)?;
+        *rest = rest.slice(rest.len() - bytes.len()..);
+        surface.truncate(len);
+        Ok(surface.freeze())
     }
 }
 
@@ -46,24 +59,27 @@ pub(super) fn put_pixels(surface: Surface<'_>, out: &mut Vec<u8>) {
 }
 
 /// Its format is RGBA8.
-pub(super) fn put_packed(surface: Surface<'_>, out: &mut Vec<u8>) {
-    let bytes = packed::encode(surface.pixels(), surface.width());
+pub(super) fn put_tiles(surface: Surface<'_>, out: &mut Vec<u8>) {
+    put_counted(&tiles::encode(surface.pixels(), surface.width()), out);
+}
+
+/// Its format is RGBA8, and it [has few colours](indexed::fits).
+pub(super) fn put_indexed(surface: Surface<'_>, out: &mut Vec<u8>) {
+    put_counted(&indexed::encode(surface.pixels()).expect("its colours were counted"), out);
+}
+
+fn put_counted(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend((bytes.len() as u64).to_le_bytes());
     out.extend(bytes);
 }
 
-fn take(rest: &mut Buffer, len: u64) -> Result<Buffer> {
-    let len = usize::try_from(len).ok().filter(|&len| len <= rest.len()).ok_or_else(malformed)?;
-    let taken = rest.slice(..len);
-    *rest = rest.slice(len..);
+fn take_counted<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
+    let (len, rest) = bytes.split_first_chunk().ok_or_else(malformed)?;
+    let taken = prefix(rest, u64::from_le_bytes(*len))?;
+    *bytes = &rest[taken.len()..];
     Ok(taken)
 }
 
-fn take_packed(rest: &mut Buffer, width: u32, len: u64, pool: &Pool) -> Result<Buffer> {
-    let stored = u64::from_le_bytes(take(rest, 8)?[..].try_into().map_err(|_| malformed())?);
-    let (bytes, len) = (take(rest, stored)?, pool.check(len)?);
-    let mut pixels = pool.allocate(len.next_multiple_of(packed::GROUP) as u64)?;
-    packed::decode(&bytes, width, &mut pixels).ok_or_else(malformed)?;
-    pixels.truncate(len);
-    Ok(pixels.freeze())
+fn prefix(bytes: &[u8], len: u64) -> Result<&[u8]> {
+    usize::try_from(len).ok().and_then(|len| bytes.get(..len)).ok_or_else(malformed)
 }

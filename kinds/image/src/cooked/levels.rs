@@ -1,4 +1,4 @@
-//! The surfaces of format 4, which go level by level so that a load can read only some levels.
+//! The surfaces from format 4 on, which go level by level so that a load can read only some levels.
 //!
 //! First come the *encoded* levels from the largest, each with all its layers. The rest are *plain*,
 //! as they are in memory: those are so small that a codec would spend its time in starting. Then

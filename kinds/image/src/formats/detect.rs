@@ -57,6 +57,12 @@ impl ImageFormat {
     }
 }
 
+/// Whether a file is not left to one of a game's own formats, which follow the built-in ones.
+pub(crate) fn is_built_in(formats: &[ImageFormat], file: &[u8], name: &str) -> bool {
+    let mut own = formats.iter().skip(super::BUILT_IN.len());
+    !own.any(|format| (format.detect)(file, "") || (format.detect)(file, name))
+}
+
 /// Decodes a file with the last of `formats` that detects it. Its content counts before its name.
 pub(crate) fn decode(
     formats: &[ImageFormat],

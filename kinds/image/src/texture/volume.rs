@@ -18,7 +18,7 @@ pub(crate) fn with_levels(
     pool: &Pool,
 ) -> Result<Bitmap> {
     let (width, height, format, shape) = (source.width, source.height, source.format, source.shape);
-    let mut volume = Bitmap { basis_file: None, ..source.clone() };
+    let mut volume = Bitmap { source_file: None, ..source.clone() };
     if !wants_mips {
         volume.surfaces = source.surfaces[..shape.layers() as usize].into();
     } else if !format.is_compressed() {

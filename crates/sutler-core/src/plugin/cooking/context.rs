@@ -75,6 +75,18 @@ pub struct Uses {
     pub tradeoff: Tradeoff,
     /// Whether its source may ship [in place of](Cooking::is_optional) its cooked forms.
     pub is_optional: bool,
+    /// Whether the project wants speed at any size, as with `cook = true`.
+    pub may_multiply: bool,
+}
+
+impl Uses {
+    /// The most that a form which gains only [speed](Benefit::Speed) may take in a pack, if there is
+    /// a limit. Past it, the source ships instead.
+    pub fn max_len(&self, source_len: u64) -> Option<u64> {
+        /// So that the smallest files are cooked in spite of their tables.
+        const ALLOWANCE: u64 = 1024;
+        (!self.may_multiply).then(|| source_len.saturating_mul(2).saturating_add(ALLOWANCE))
+    }
 }
 
 /// A [step](super::CookStep)'s view of its file. All that it reads here is recorded, so a change

@@ -20,7 +20,7 @@ pub enum Tradeoff {
     Small,
 }
 
-/// What a cooked form gains over its source. With `cook = "auto"`, this decides which of them ships.
+/// What a cooked form gains over its source, which decides whether the source may ship in its place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Benefit {
@@ -33,6 +33,10 @@ pub enum Benefit {
     Content,
 }
 
+/// A build [provides](crate::Registry::provide) this to the managers that it cooks with.
+#[derive(Clone, Copy, Debug)]
+pub struct ForBuild;
+
 /// What a build tells a kind that it [cooks](super::Cook::cook).
 #[derive(Debug, Default)]
 pub struct Cooking {
@@ -41,6 +45,7 @@ pub struct Cooking {
     custom: BTreeMap<String, String>,
     tradeoff: Tradeoff,
     is_optional: bool,
+    may_multiply: bool,
     pub(super) is_lossy: bool,
     pub(super) is_self_contained: bool,
     pub(super) facts: Facts,
@@ -54,8 +59,8 @@ impl Cooking {
         let custom = settings.all(file).into_iter().filter(|(key, _)| key.starts_with("custom."));
         let custom = custom.map(|(key, value)| (key.into(), value.into())).collect();
         let (file, settings) = (file.clone(), settings.clone());
-        let Uses { tradeoff, is_optional, .. } = *uses;
-        Self { file, settings, custom, tradeoff, is_optional, ..Self::default() }
+        let Uses { tradeoff, is_optional, may_multiply, .. } = *uses;
+        Self { file, settings, custom, tradeoff, is_optional, may_multiply, ..Self::default() }
     }
 
     /// The file that the asset is made from.
@@ -84,6 +89,11 @@ impl Cooking {
     /// game can then read the source's format.
     pub fn is_optional(&self) -> bool {
         self.is_optional
+    }
+
+    /// The [most](Uses::max_len) that a form which gains only speed may take.
+    pub fn max_len(&self, source_len: u64) -> Option<u64> {
+        Uses { may_multiply: self.may_multiply, ..Uses::default() }.max_len(source_len)
     }
 
     /// Says that the settings have asked for a form with less than the source has. The source then

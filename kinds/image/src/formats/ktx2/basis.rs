@@ -14,6 +14,7 @@ use super::header::Header;
 use super::levels::Levels;
 use crate::Bitmap;
 use crate::PixelFormat::{self, *};
+use crate::bitmap::SourceFile;
 use crate::formats::container::Container;
 use crate::formats::storage::Storage::Native;
 use crate::formats::swizzle::swizzle;
@@ -49,7 +50,8 @@ pub(super) fn decode(
     let bitmap = description.apply(bitmap, false, pool, notes)?;
     // Only a build has a use for the file, and it has no device.
     let is_kept = cfg!(feature = "cook") && families.is_some_and(|families| families.is_empty());
-    Ok(Bitmap { basis_file: file.whole().filter(|_| is_kept).map(Box::new), ..bitmap })
+    let source_file = file.whole().filter(|_| is_kept).map(SourceFile::Basis).map(Box::new);
+    Ok(Bitmap { source_file, ..bitmap })
 }
 
 fn transcode(
