@@ -1,7 +1,8 @@
 //! A pair of fences, of which the one that runs often is free.
 //!
-//! On Linux, `membarrier` has every running thread of the process execute a full fence, so the
-//! other side only has to keep the compiler from reordering. Elsewhere both sides fence.
+//! `membarrier` on Linux and `FlushProcessWriteBuffers` on Windows have every running thread of the
+//! process execute a full fence, so the other side only has to keep the compiler from reordering.
+//! Elsewhere both sides fence.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -92,7 +93,37 @@ mod system {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
+mod system {
+    use std::sync::LazyLock;
+
+    use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress};
+    use windows_sys::Win32::System::Threading::FlushProcessWriteBuffers;
+
+    /// In many versions of Wine, and so of Proton, the call does nothing and cannot say so.
+    pub(super) fn fence_all_threads() -> bool {
+        static IS_WINE: LazyLock<bool> = LazyLock::new(is_wine);
+        // SAFETY: the call takes no pointers, and changes no memory.
+        unsafe { FlushProcessWriteBuffers() };
+        !*IS_WINE
+    }
+
+    fn is_wine() -> bool {
+        // SAFETY: both names end in a zero, and every process has that library for all its life.
+        unsafe {
+            let library = GetModuleHandleA(c"ntdll.dll".as_ptr().cast());
+            GetProcAddress(library, c"wine_get_version".as_ptr().cast()).is_some()
+        }
+    }
+
+    #[test]
+    fn the_system_is_trusted_to_fence_unless_it_is_wine() {
+        // Wine sets this in every process.
+        assert_eq!(fence_all_threads(), std::env::var_os("WINECONFIGDIR").is_none());
+    }
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
 mod system {
     pub(super) fn fence_all_threads() -> bool {
         false
