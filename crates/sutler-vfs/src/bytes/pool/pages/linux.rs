@@ -2,14 +2,24 @@
 
 use std::ops::Range;
 
+use super::pointer;
 use super::unix::advise;
 pub(crate) use super::unix::{IS_SUPPORTED, commit, page_size};
 pub(super) use super::unix::{release, reserve};
 
-/// Maps pages without a fault for each. Says false before Linux 5.14, which refuses.
+/// Maps pages without a fault for each, and says whether that is worth doing for the next ones.
+///
+/// It is not before Linux 5.14, which refuses. Nor is it if they came along in a huge page: those are
+/// best zeroed just before they are written, while they fit the processor's cache.
 pub(crate) fn prefault(range: Range<usize>) -> bool {
     // SAFETY: this advice does not change what memory holds.
-    unsafe { advise(range, libc::MADV_POPULATE_WRITE) }
+    (unsafe { advise(range.clone(), libc::MADV_POPULATE_WRITE) }) && !is_resident(range.end)
+}
+
+fn is_resident(page: usize) -> bool {
+    let mut flags = 0;
+    // SAFETY: the call writes one byte for the one page.
+    unsafe { libc::mincore(pointer(page), 1, &mut flags) == 0 && flags & 1 == 1 }
 }
 
 /// A hint, which a kernel without huge pages refuses harmlessly.

@@ -1,4 +1,3 @@
-
 use super::*;
 
 #[test]
@@ -55,8 +54,10 @@ mod on_linux {
     fn only_the_start_of_a_huge_block_is_prefaulted() {
         let slabs = Slabs::default();
         let block = slabs.take(16 * MARGIN).unwrap();
-        let is_supported = pages::prefault(block.addr().get()..block.addr().get());
-        assert_eq!(resident_bytes(block, 16 * MARGIN), if is_supported { MARGIN } else { 0 });
+        let last_page = block.addr().get() + 16 * MARGIN - pages::page_size();
+        let is_supported = pages::prefault(last_page..last_page);
+        let resident = resident_bytes(block, 16 * MARGIN);
+        assert!(resident <= MARGIN && (resident >= HUGE_PAGE) == is_supported, "{resident}");
     }
 
     #[test]
