@@ -6,7 +6,28 @@
 #[derive(Clone, Debug)]
 pub(super) struct Pattern {
     /// The patterns of the names between each `**` and the next. Only the first can have none.
-    runs: Vec<Vec<glob::Pattern>>,
+    runs: Vec<Vec<Name>>,
+}
+
+/// The pattern of one name.
+#[derive(Clone, Debug)]
+struct Name {
+    pattern: glob::Pattern,
+    /// Its longest text with no wildcard. Looking for that rules most names out much sooner.
+    plain: String,
+}
+
+impl Name {
+    fn new(text: &str) -> Result<Self, &'static str> {
+        let chars: Vec<_> = plain_chars(text).map(|(_, c)| c).collect();
+        let longest = chars.split(Option::is_none).max_by_key(|run| run.len()).unwrap_or_default();
+        let pattern = glob::Pattern::new(text).map_err(|error| error.msg)?;
+        Ok(Self { pattern, plain: longest.iter().flatten().collect() })
+    }
+
+    fn matches(&self, name: &str) -> bool {
+        name.contains(&self.plain) && self.pattern.matches(name)
+    }
 }
 
 impl Pattern {
@@ -22,7 +43,7 @@ impl Pattern {
             // At the end, `**` is all that a folder holds, and `*` selects just that.
             if name != "**" || end == text.len() {
                 let name = if name == "**" { "*" } else { name };
-                runs[last].push(glob::Pattern::new(name).map_err(|error| error.msg)?);
+                runs[last].push(Name::new(name)?);
             } else if last == 0 || !runs[last].is_empty() {
                 runs.push(Vec::new());
             }
@@ -58,7 +79,7 @@ impl Pattern {
             let follows = index > 0 && !self.runs[index - 1].is_empty();
             let mut text = String::from(if follows { "" } else { "/" });
             for name in run {
-                for (_, c) in plain_chars(name.as_str()) {
+                for (_, c) in plain_chars(name.pattern.as_str()) {
                     match c {
                         Some(c) => text.push(c),
                         None => texts.push(std::mem::take(&mut text)),
