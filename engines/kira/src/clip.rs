@@ -40,8 +40,7 @@ impl Kind for Clip {
         context.pool().check(sound.frames().saturating_mul(size_of::<Frame>() as u64))?;
         Ok(Self {
             sample_rate: sound.sample_rate(),
-            frames: stereo::frames(sound.samples(), sound.channels(), sound.channel_mask())
-                .collect(),
+            frames: stereo::frames(sound.samples(), sound.channels(), sound.channel_mask()),
             loop_points: sound.loop_points(),
         })
     }

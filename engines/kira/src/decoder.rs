@@ -48,8 +48,8 @@ impl Decoder for MusicDecoder {
             return Err(Error::new(ErrorKind::Invalid, "the music was read past its end"));
         }
         self.position = stream.position();
-        let mix = stereo::frames(&self.samples, self.music.channels(), self.music.channel_mask());
-        Ok(mix.take(frames).collect())
+        let (channels, mask) = (self.music.channels(), self.music.channel_mask());
+        Ok(stereo::frames(&self.samples[..frames * usize::from(channels)], channels, mask))
     }
 
     fn seek(&mut self, frame: usize) -> Result<usize> {

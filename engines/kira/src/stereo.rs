@@ -35,11 +35,23 @@ fn layout(channels: u16, mask: u32) -> Vec<Gains> {
     }
 }
 
-pub(crate) fn frames(samples: &[i16], channels: u16, mask: u32) -> impl Iterator<Item = Frame> {
+fn level(sample: i16) -> f32 {
+    f32::from(sample) / 32768.0
+}
+
+pub(crate) fn frames<C: FromIterator<Frame>>(samples: &[i16], channels: u16, mask: u32) -> C {
     let layout = layout(channels, mask);
-    samples.chunks_exact(channels.into()).map(move |frame| {
+    let mix = |frame: &[i16]| {
         frame.iter().zip(&layout).fold(Frame::ZERO, |mix, (&sample, &[left, right])| {
-            mix + Frame::new(left, right) * (f32::from(sample) / 32768.0)
+            mix + Frame::new(left, right) * level(sample)
         })
-    })
+    };
+    // The usual layouts need no mixing, and the compiler vectorises their loops.
+    match (channels, &layout[..]) {
+        (1, _) => samples.iter().map(|&it| Frame { left: level(it), right: level(it) }).collect(),
+        (2, &[LEFT, RIGHT]) => (samples.as_chunks::<2>().0.iter())
+            .map(|&[left, right]| Frame { left: level(left), right: level(right) })
+            .collect(),
+        _ => samples.chunks_exact(channels.into()).map(mix).collect(),
+    }
 }
