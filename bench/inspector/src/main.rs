@@ -2,6 +2,8 @@
 
 mod games;
 mod overhead;
+mod routes;
+mod serve;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -10,6 +12,7 @@ use clap::{Parser, ValueEnum};
 use harness::race::{Entrant, race};
 use harness::report::{Targets, print_figures};
 
+const FEW: usize = 1000;
 const MANY: usize = 100_000;
 const MEMORY: [&str; 4] = ["heap, early", "resident, early", "heap, late", "resident, late"];
 
@@ -21,6 +24,8 @@ enum Suite {
     History,
     /// Listing and searching 100,000 assets
     Many,
+    /// Each route beside its floor, with no browser
+    Routes,
 }
 
 #[derive(Parser)]
@@ -33,6 +38,9 @@ enum Command {
         /// Where generated files are kept
         #[arg(long)]
         data: PathBuf,
+        /// The `sutler` command
+        #[arg(long)]
+        sutler: PathBuf,
         #[arg(long, default_value_t = 5)]
         rounds: usize,
         suites: Vec<Suite>,
@@ -43,8 +51,10 @@ enum Command {
 }
 
 fn main() {
-    let (game, data, rounds, suites) = match Command::parse() {
-        Command::Compare { game, data, rounds, suites } => (game, data, rounds, suites),
+    let (game, data, sutler, rounds, suites) = match Command::parse() {
+        Command::Compare { game, data, sutler, rounds, suites } => {
+            (game, data, sutler, rounds, suites)
+        }
         Command::Play { game, folder, variant } => {
             let play = match &*game {
                 "overhead" => overhead::measure,
@@ -58,8 +68,15 @@ fn main() {
     for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
         match suite {
             Suite::Overhead => overhead(&game, &mut targets),
-            Suite::History => history(&many_files(&data), &mut targets),
-            Suite::Many => many(&many_files(&data), rounds, &mut targets),
+            Suite::History => history(&text_files(&data, MANY), &mut targets),
+            Suite::Many => many(&text_files(&data, MANY), rounds, &mut targets),
+            Suite::Routes => {
+                let (few, many) = (text_files(&data, FEW), text_files(&data, MANY));
+                routes::compare("1,000 assets", &sutler, &few, &mut targets);
+                routes::compare_checks(&sutler, &few);
+                routes::compare("100,000 assets", &sutler, &many, &mut targets);
+                routes::compare("The game", &sutler, &game, &mut targets);
+            }
         }
     }
     if !targets.print() {
@@ -79,11 +96,11 @@ fn name_among_many(number: usize) -> String {
     format!("zones/zone_{}/creature_{number}.txt", number / 250)
 }
 
-fn many_files(data: &Path) -> PathBuf {
-    let folder = data.join("inspector");
+fn text_files(data: &Path, count: usize) -> PathBuf {
+    let folder = data.join(format!("inspector-{count}"));
     let file = |number| folder.join(name_among_many(number));
-    if !file(MANY - 1).exists() {
-        for number in 0..MANY {
+    if !file(count - 1).exists() {
+        for number in 0..count {
             fs::create_dir_all(file(number).parent().unwrap()).unwrap();
             fs::write(file(number), number.to_string().repeat(20)).unwrap();
         }

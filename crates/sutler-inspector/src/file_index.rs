@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use sutler::vfs::hash::HashMap;
 use sutler::vfs::{self, File, Mount};
 
 use crate::game::Game;
@@ -24,13 +25,15 @@ pub(crate) struct FileIndex {
     pub(crate) mounts: Vec<Mount>,
     /// The report on the libraries, which takes as long to make.
     pub(crate) libraries: OnceLock<serde_json::Value>,
+    /// Of each folded path in `files`. It is made only once the game has an asset to look for.
+    positions: OnceLock<HashMap<Arc<str>, usize>>,
     settings: u64,
     expiry: Instant,
 }
 
 pub(crate) struct IndexedFile {
     pub(crate) file: File,
-    pub(crate) folded: Box<str>,
+    pub(crate) folded: Arc<str>,
     pub(crate) kind: &'static str,
     size: OnceLock<Option<u64>>,
 }
@@ -75,7 +78,15 @@ impl FileIndex {
         files.sort_by(|a, b| a.folded.cmp(&b.folded));
         let expiry = Instant::now() + MIN_LIFETIME.max(started.elapsed() * LIFETIME_PER_COST);
         let settings = settings.fingerprint();
-        Self { files, errors, mounts, libraries: OnceLock::new(), settings, expiry }
+        Self {
+            files,
+            errors,
+            mounts,
+            libraries: OnceLock::new(),
+            positions: OnceLock::new(),
+            settings,
+            expiry,
+        }
     }
 
     fn is_current(&self, game: &Game) -> bool {
@@ -85,6 +96,7 @@ impl FileIndex {
     }
 
     pub(crate) fn position(&self, folded: &str) -> Option<usize> {
-        self.files.binary_search_by(|listed| (*listed.folded).cmp(folded)).ok()
+        let all = || self.files.iter().map(|listed| listed.folded.clone()).zip(0..).collect();
+        self.positions.get_or_init(all).get(folded).copied()
     }
 }

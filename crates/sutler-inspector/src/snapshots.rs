@@ -1,12 +1,13 @@
 //! What was in memory at chosen times, and what changed between two of them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sutler::Status;
+use sutler::vfs::hash::HashMap;
+use sutler::{AssetId, Status};
 
 use crate::history::push_bounded;
 use crate::reply::{HttpError, Reply, RouteResult};
@@ -21,7 +22,15 @@ pub(crate) struct Snapshots(VecDeque<(u64, Arc<Snapshot>)>);
 
 struct Snapshot {
     at_ms: f64,
-    assets: HashMap<(&'static str, Box<str>), Footprint>,
+    /// In order of their ids.
+    assets: Vec<Entry>,
+}
+
+struct Entry {
+    id: AssetId,
+    kind: &'static str,
+    descriptor: Box<str>,
+    footprint: Footprint,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -35,19 +44,34 @@ impl Snapshot {
     fn now(call: &Call<'_>) -> Self {
         let assets = call.game.live_assets().into_iter().filter_map(|asset| {
             let status = asset.status();
-            let kept = Footprint { bytes: asset.memory_size(), is_held: status == Status::Loaded };
-            matches!(status, Status::Loaded | Status::Cached)
-                .then(|| ((asset.kind(), asset.descriptor().into()), kept))
+            matches!(status, Status::Loaded | Status::Cached).then(|| Entry {
+                id: asset.id(),
+                kind: asset.kind(),
+                descriptor: asset.descriptor().into(),
+                footprint: Footprint {
+                    bytes: asset.memory_size(),
+                    is_held: status == Status::Loaded,
+                },
+            })
         });
         let at_ms = milliseconds(call.history().now);
         Self { at_ms, assets: assets.collect() }
+    }
+
+    /// Its entries, less those that `other` has with the same id and footprint.
+    fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Entry> {
+        let mut others = other.assets.iter().peekable();
+        self.assets.iter().filter(move |own| {
+            while others.next_if(|other| other.id < own.id).is_some() {}
+            others.peek().is_none_or(|other| (other.id, other.footprint) != (own.id, own.footprint))
+        })
     }
 }
 
 impl Snapshots {
     pub(crate) fn list(&self) -> Vec<Value> {
         let described = self.0.iter().map(|(id, snapshot)| {
-            let bytes: u64 = snapshot.assets.values().map(|kept| kept.bytes).sum();
+            let bytes: u64 = snapshot.assets.iter().map(|entry| entry.footprint.bytes).sum();
             json!({ "id": id, "at_ms": snapshot.at_ms, "count": snapshot.assets.len(), "bytes": bytes })
         });
         described.collect()
@@ -87,16 +111,21 @@ pub(crate) fn difference(call: &Call<'_>) -> RouteResult {
     let Query { from, to } = call.arguments()?;
     let get = |id| call.session.snapshots.lock().get(id);
     let (old, new) = (get(from)?, to.map_or_else(|| Ok(Arc::new(Snapshot::now(call))), get)?);
-    let gone = old.assets.keys().filter(|name| !new.assets.contains_key(*name));
-    let changes = new.assets.keys().chain(gone).filter_map(|name| {
-        let (before, after) = (old.assets.get(name).copied(), new.assets.get(name).copied());
+    // By name, as an asset that was unloaded and loaded again has a new id.
+    let mut sides = HashMap::<_, [Option<Footprint>; 2]>::default();
+    for (side, entries) in [old.unlike(&new), new.unlike(&old)].into_iter().enumerate() {
+        for entry in entries {
+            sides.entry((entry.kind, &*entry.descriptor)).or_default()[side] =
+                Some(entry.footprint);
+        }
+    }
+    let changes = sides.into_iter().filter_map(|((kind, descriptor), [before, after])| {
         let growth = |counts: fn(&Footprint) -> bool| {
             let bytes =
                 |kept: Option<Footprint>| kept.filter(counts).map_or(0, |kept| kept.bytes as i64);
             bytes(after) - bytes(before)
         };
         let (growth, held_growth) = (growth(|_| true), growth(|kept| kept.is_held));
-        let (kind, descriptor) = (name.0, &*name.1);
         (before != after).then_some(Change { kind, descriptor, before, after, growth, held_growth })
     });
     let mut changes: Vec<_> = changes.collect();

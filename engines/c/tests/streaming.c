@@ -271,6 +271,12 @@ static void mistakes_are_errors(void) {
     FAILS(sutler_streamed_pin(handles[1], 0), SUTLER_ERROR_BAD_HANDLE, "device is stale");
     OK(sutler_streamed_release(handles[1]));
     OK(sutler_streamed_release(handles[2]));
+    FAILS(sutler_device_want(device, handles + 2, pixels, 1), SUTLER_ERROR_BAD_HANDLE, "stale");
+    /* This takes over the slot. */
+    handles[0] = stream("a.tga");
+    FAILS(sutler_streamed_pin(handles[2], 0), SUTLER_ERROR_BAD_HANDLE, "stale");
+    CHECK(show(handles[0], 128) == 0);
+    OK(sutler_streamed_release(handles[0]));
 }
 
 static void a_device_can_outlive_its_managers_handle(void) {

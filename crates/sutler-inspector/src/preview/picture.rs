@@ -1,7 +1,7 @@
 //! An asset's picture as a PNG.
 
 use serde::Deserialize;
-use sutler::{Animation, Bitmap, Picture, Rect, Surface, Texture};
+use sutler::{Animation, Bitmap, Key, Kind, Picture, Rect, Surface, Texture};
 
 use super::{PreviewAsset, Version};
 use crate::reply::{HttpError, Reply, RouteResult};
@@ -9,11 +9,13 @@ use crate::routes::Call;
 use crate::shipped;
 
 const MAX_SIDE: u32 = 4096;
+/// So many products of two bytes add up within 32 bits.
+const MAX_ROWS_SUMMED: usize = 1 << 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Query {
-    level: u32,
+    level: Option<u32>,
     layer: u32,
     frame: Option<usize>,
     channel: Option<Channel>,
@@ -34,7 +36,7 @@ enum Channel {
 }
 
 pub(crate) fn picture(call: &Call<'_>) -> RouteResult {
-    let (key, query) = (call.key()?, call.arguments::<Query>()?);
+    let (mut key, query) = (call.key()?, call.arguments::<Query>()?);
     let version = match shipped::profile(call)? {
         Some(_) if call.game.monitor.cooker().is_none() => {
             return Err(HttpError::new(409, "the game does not cook on demand"));
@@ -43,6 +45,15 @@ pub(crate) fn picture(call: &Call<'_>) -> RouteResult {
         None if query.is_source => Version::Source,
         None => Version::Game,
     };
+    // A thumbnail names no level, and need not wait for mip levels to be made.
+    if query.level.is_none()
+        && version == Version::Game
+        && key.kind() == Texture::NAME
+        && !key.as_str().ends_with('}')
+        && call.game.live_asset(&key).is_none()
+    {
+        key = Key::<Texture>::from(key.as_str()).with_flag("NoMips", "").into();
+    }
     let asset = call.session.previews.view(call, &key, version)?;
     let reply = match chosen(&asset, &query).filter(|picture| !picture.rgba8().is_empty()) {
         None => Reply { status: 204, ..Reply::new("image/png", Vec::new()) },
@@ -56,12 +67,13 @@ pub(crate) fn picture(call: &Call<'_>) -> RouteResult {
 }
 
 fn chosen(asset: &PreviewAsset, query: &Query) -> Option<Picture> {
+    let level = query.level.unwrap_or(0);
     let whole =
         |surface: Surface<'_>| Picture::new(surface.width(), surface.height(), surface.to_rgba8());
     if let Some(texture) = asset.value::<Texture>() {
-        texture.surface(query.level, query.layer).map(whole)
+        texture.surface(level, query.layer).map(whole)
     } else if let Some(bitmap) = asset.value::<Bitmap>() {
-        bitmap.surface(query.level, query.layer).map(whole)
+        bitmap.surface(level, query.layer).map(whole)
     } else if let Some((animation, index)) = asset.value::<Animation>().zip(query.frame) {
         let frame = animation.frames().get(index)?;
         cropped(&frame.texture.read().surface(0, 0).map(whole)?, frame.rect)
@@ -103,10 +115,11 @@ fn shrunk(picture: Picture, longest_side: u32) -> Picture {
     let mut small = Vec::with_capacity(width as usize * height as usize * 4);
     for band in picture.rgba8().as_chunks::<4>().0.chunks(stride * factor) {
         let mut sums = vec![[0_u64; 5]; width as usize];
-        for row in band.chunks(stride) {
-            for (sum, pixels) in sums.iter_mut().zip(row.chunks(factor)) {
-                for [r, g, b, a] in pixels.iter().map(|pixel| pixel.map(u64::from)) {
-                    *sum = [sum[0] + r * a, sum[1] + g * a, sum[2] + b * a, sum[3] + a, sum[4] + 1];
+        for rows in band.chunks(stride.saturating_mul(MAX_ROWS_SUMMED)) {
+            let row_count = (rows.len() / stride) as u64;
+            for (sum, columns) in sums.iter_mut().zip(column_sums(rows, stride).chunks(factor)) {
+                for [r, g, b, a] in columns.iter().map(|column| column.map(u64::from)) {
+                    *sum = [sum[0] + r, sum[1] + g, sum[2] + b, sum[3] + a, sum[4] + row_count];
                 }
             }
         }
@@ -115,6 +128,20 @@ fn shrunk(picture: Picture, longest_side: u32) -> Picture {
         }));
     }
     Picture::new(width, height, small)
+}
+
+/// The colours times their alpha, and the alpha. This is the loop that the compiler vectorises.
+fn column_sums(rows: &[[u8; 4]], width: usize) -> Vec<[u32; 4]> {
+    let mut sums = vec![[0; 4]; width];
+    for row in rows.chunks(width) {
+        for (sum, pixel) in sums.iter_mut().zip(row) {
+            let weights = [pixel[3], pixel[3], pixel[3], 1];
+            for channel in 0..4 {
+                sum[channel] += u32::from(u16::from(pixel[channel]) * u16::from(weights[channel]));
+            }
+        }
+    }
+    sums
 }
 
 fn encoded(picture: &Picture) -> Result<Vec<u8>, png::EncodingError> {
@@ -126,4 +153,38 @@ fn encoded(picture: &Picture) -> Result<Vec<u8>, png::EncodingError> {
     writer.write_image_data(picture.rgba8())?;
     writer.finish()?;
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pixel_of_a_shrunk_picture_is_the_mean_of_its_square_weighted_by_alpha() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..50 {
+            let [width, height, fit] = [40, 40, 12].map(|most| random.usize(1..most));
+            let pixels: Vec<_> =
+                (0..width * height).map(|_| random.u32(..).to_le_bytes()).collect();
+            let picture = Picture::new(width as u32, height as u32, pixels.concat());
+            let (small, factor) = (shrunk(picture, fit as u32), width.max(height).div_ceil(fit));
+            let mut squares = vec![Vec::new(); small.rgba8().len() / 4];
+            for (at, pixel) in pixels.iter().enumerate() {
+                let square = at / width / factor * small.width() as usize + at % width / factor;
+                squares[square].push(pixel.map(usize::from));
+            }
+            for (square, shown) in squares.iter().zip(small.rgba8().as_chunks::<4>().0) {
+                let alpha: usize = square.iter().map(|pixel| pixel[3]).sum();
+                let green: usize = square.iter().map(|pixel| pixel[1] * pixel[3]).sum();
+                assert!(alpha == 0 || usize::from(shown[1]) == green / alpha);
+                assert_eq!(usize::from(shown[3]), alpha / square.len());
+            }
+        }
+    }
+
+    #[test]
+    fn a_very_tall_picture_shrinks_without_overflow() {
+        let picture = Picture::new(1, 70_000, vec![255; 70_000 * 4]);
+        assert_eq!(shrunk(picture, 1).rgba8()[..], [255; 4]);
+    }
 }

@@ -1,12 +1,12 @@
 //! The timeline, and what it shows to be going wrong.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sutler::monitor::{RunOutcome, TimelineEvent, TimelineEventKind};
+use sutler::vfs::hash::HashMap;
 
 use super::milliseconds;
 use crate::game::names_levels;
@@ -152,7 +152,7 @@ fn churn(history: &History) -> Vec<Value> {
         time: Duration,
         bytes: u64,
     }
-    let mut assets = HashMap::<_, Churn>::new();
+    let mut assets = HashMap::<_, Churn>::default();
     for event in history.events.iter().filter(|event| !names_levels(&event.descriptor)) {
         let name = (event.kind, &*event.descriptor);
         match event.what {

@@ -1,5 +1,6 @@
 //! What has failed in the game, and what to do about each.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
@@ -14,19 +15,19 @@ use crate::routes::Call;
 const MAX_PROBLEMS: usize = 300;
 
 pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
-    let (mut assets, streamed) = (call.game.live_assets(), streamed_errors(&call.game));
+    let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.message().to_owned());
+    let (mut assets, sound): (Vec<_>, Vec<_>) =
+        call.game.live_assets().into_iter().partition(|asset| trouble(asset).is_some());
+    let streamed = streamed_errors(&call.game);
     // The game may hold the coarse levels of a streamed asset, which then fail with it.
     let causes: HashSet<_> = streamed.values().map(cause).collect();
     assets.retain(|asset| {
         let is_reported = |error: Error| causes.contains(&cause(&error));
         !names_levels(asset.descriptor()) || !asset.error().is_some_and(is_reported)
     });
-    assets.sort_by(|a, b| (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind())));
+    assets.sort_by(by_name);
     // A texture fails with its bitmap, and that is one problem.
-    let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.message().to_owned());
-    assets.dedup_by(|a, b| {
-        a.descriptor() == b.descriptor() && trouble(a).is_some() && trouble(a) == trouble(b)
-    });
+    assets.dedup_by(|a, b| a.descriptor() == b.descriptor() && trouble(a) == trouble(b));
     let problem = |what: &str, asset: Option<(&str, &str)>, error: &Error| {
         let mut problem = explained(error);
         problem["what"] = what.into();
@@ -44,15 +45,22 @@ pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
     let of_devices = streamed.iter().map(|((descriptor, kind), error)| {
         problem("streaming_failed", Some((*kind, descriptor.as_str())), error)
     });
-    let warnings = assets.iter().flat_map(|asset| {
-        asset.warnings().into_iter().map(move |error| problem("warning", Some(name(asset)), &error))
-    });
+    let warnings = (assets.iter().chain(&sound))
+        .flat_map(|asset| asset.warnings().into_iter().map(move |error| (asset, error)));
+    let mut warnings: Vec<_> = warnings.take(MAX_PROBLEMS + 1).collect();
+    warnings.sort_by(|(a, _), (b, _)| by_name(a, b));
+    let warnings =
+        warnings.iter().map(|(asset, error)| problem("warning", Some(name(asset)), error));
     let mut problems = of_tree.chain(of_loads).chain(of_devices).chain(warnings);
     Reply::json(json!({
         "problems": problems.by_ref().take(MAX_PROBLEMS).collect::<Vec<_>>(),
         "has_more": problems.next().is_some(),
         "check": crate::checking::state(call),
     }))
+}
+
+fn by_name(a: &Info, b: &Info) -> Ordering {
+    (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind()))
 }
 
 fn name(asset: &Info) -> (&str, &str) {

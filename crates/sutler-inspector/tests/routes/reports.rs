@@ -54,11 +54,38 @@ fn previews_show_levels_and_channels_and_leave_the_game_alone() {
 }
 
 #[test]
+fn a_sound_and_music_are_served_sample_for_sample() {
+    let sample_format = hound::SampleFormat::Int;
+    let spec =
+        hound::WavSpec { channels: 2, sample_rate: 8000, bits_per_sample: 16, sample_format };
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(&mut file, spec).unwrap();
+    for sample in -10_000..10_000_i16 {
+        writer.write_sample(sample).unwrap();
+    }
+    writer.finalize().unwrap();
+    let rig = Rig::new(&[("a.wav", file.get_ref())]);
+    for kind in ["sound", "music"] {
+        let served = rig.fetch(&format!("/api/sound?descriptor=a.wav&kind={kind}")).ok().body;
+        assert!(served == *file.get_ref(), "{kind}");
+    }
+}
+
+#[test]
 fn a_difference_puts_the_leak_first() {
-    let rig = Rig::new(&[("leak", &[0; 100]), ("large", &[0; 9000]), ("gone", &[0; 10])]);
+    let rig = Rig::new(&[
+        ("leak", &[0; 100]),
+        ("large", &[0; 9000]),
+        ("gone", &[0; 10]),
+        ("back", &[0; 5]),
+        ("kept", &[0; 7]),
+    ]);
     drop(rig.assets.load::<Bytes>("gone").unwrap());
+    let _kept = rig.assets.load::<Bytes>("kept").unwrap();
+    drop(rig.assets.load::<Bytes>("back").unwrap());
     let from = rig.post("snapshot", json!({})).json()["id"].clone();
     rig.assets.clean_up();
+    drop(rig.assets.load::<Bytes>("back").unwrap());
     let _leaked = rig.assets.load::<Bytes>("leak").unwrap();
     drop(rig.assets.load::<Bytes>("large").unwrap());
     let difference = rig.get(&format!("difference?from={from}"));
