@@ -9,7 +9,6 @@ mod flac;
 mod mp3;
 #[cfg(feature = "ogg")]
 mod ogg;
-#[cfg(any(feature = "wav", feature = "ogg", feature = "mp3"))]
 mod sample;
 #[cfg(any(feature = "ogg", feature = "mp3", feature = "flac"))]
 mod seek_table;

@@ -14,7 +14,7 @@ use symphonia_core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia_core::packet::PacketRef;
 
 use super::seek_table::{SeekPoint, SeekTable};
-use super::{comments, cut_short, not_supported, tags, warning, wrong_length};
+use super::{comments, cut_short, not_supported, sample, tags, warning, wrong_length};
 use crate::track::decoder::BlockReader;
 use crate::track::input::Input;
 use crate::track::{Spec, Track};
@@ -65,6 +65,8 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     offset = first_packet(input, offset, warnings)?;
 
     let mut table = SeekTable::default();
+    // Bytes in memory cannot change, so their packets need not be found and checked again.
+    let (mut ends, is_whole) = (Vec::new(), matches!(input, Input::Whole(_)));
     let (mut previous, mut first_gap) = (None, None);
     let (mut frames, mut largest, mut last) = (0, 16, 0..0);
     while offset < input.size() {
@@ -85,7 +87,10 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         largest = header.frames.max(largest);
         info[..10].copy_from_slice(&[0, 16, (largest >> 8) as u8, largest as u8, 0, 0, 0, 0, 0, 0]);
         match packet_len(input, offset, &header)? {
-            Some(len) => offset += len as u64,
+            Some(len) => {
+                offset += len as u64;
+                ends.extend(is_whole.then_some(offset));
+            }
             None => {
                 last = offset..offset + last_packet_len(input, offset, &info)? as u64;
                 break;
@@ -117,10 +122,11 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         }
     }
     let spec = Spec { loop_points, stated_mask, ..Spec::new(sample_rate, channels, frames) };
-    let table = Arc::new(table);
+    let (table, ends) = (Arc::new(table), Arc::<[u64]>::from(ends));
     Ok(Track::new(spec, table.memory_size(), move || {
         let (decoder, next) = (new_decoder(&info)?, table.before(0));
-        Ok(Box::new(Reader { channels, last: last.clone(), table: table.clone(), decoder, next }))
+        let (last, ends, table) = (last.clone(), ends.clone(), table.clone());
+        Ok(Box::new(Reader { channels, last, ends, table, decoder, next }))
     }))
 }
 
@@ -273,6 +279,8 @@ struct Reader {
     channels: u16,
     /// The bytes of the last packet.
     last: Range<u64>,
+    /// Where each of the others ends, if the file is in memory.
+    ends: Arc<[u64]>,
     table: Arc<SeekTable>,
     decoder: FlacDecoder,
     next: SeekPoint,
@@ -284,19 +292,17 @@ impl BlockReader for Reader {
         let header = Header::at(input, offset, self.channels)?;
         let len = if offset == self.last.start {
             (self.last.end - offset) as usize
+        } else if let Some(end) = self.ends.get(self.ends.partition_point(|&end| end <= offset)) {
+            (end - offset) as usize
         } else {
             packet_len(input, offset, &header)?.ok_or_else(|| damaged(offset))?
         };
         let decoded = self.decoder.decode_ref(&packet(input.at(offset, len)?));
         let Ok(GenericAudioBufferRef::S32(planes)) = decoded else { return Err(damaged(offset)) };
 
-        let channels = usize::from(self.channels);
-        samples.resize(planes.frames() * channels, 0);
-        for (channel, plane) in planes.iter_planes().enumerate() {
-            for (frame, sample) in samples.chunks_exact_mut(channels).zip(plane) {
-                frame[channel] = (sample.saturating_add(1 << 15) >> 16) as i16;
-            }
-        }
+        let plane = |channel| planes.plane(channel).unwrap_or_default();
+        let round = |sample: i32| ((sample.min(i32::MAX - (1 << 15)) + (1 << 15)) >> 16) as i16;
+        sample::interleave(self.channels.into(), plane, round, samples);
         self.next =
             SeekPoint { frame: frame + i64::from(header.frames), offset: offset + len as u64 };
         Ok(frame)

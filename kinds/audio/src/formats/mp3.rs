@@ -129,7 +129,7 @@ impl Reader {
             return Ok(false);
         };
         let plane = |channel| planes.plane(channel).or(planes.plane(0)).unwrap_or_default();
-        sample::interleave(self.mp3.channels.into(), plane, out);
+        sample::interleave(self.mp3.channels.into(), plane, sample::from_float, out);
         Ok(true)
     }
 }

@@ -1,6 +1,7 @@
-//! Floating-point samples to interleaved 16-bit ones.
+//! Deeper samples to interleaved 16-bit ones.
 
 /// Rounds to nearest, and clips what lies beyond full scale.
+#[cfg(any(feature = "wav", feature = "ogg", feature = "mp3"))]
 #[inline]
 pub(super) fn from_float(sample: f32) -> i16 {
     // Adding 1.5 × 2⁸ leaves the sample, scaled by 2¹⁵ and rounded, in the low bits of the sum.
@@ -9,37 +10,38 @@ pub(super) fn from_float(sample: f32) -> i16 {
 }
 
 /// Replaces `samples` with the equally long planes that `plane` gives for each channel.
-#[cfg(any(feature = "ogg", feature = "mp3"))]
+#[cfg(any(feature = "ogg", feature = "mp3", feature = "flac"))]
 #[inline(always)]
-pub(super) fn interleave<'a>(
+pub(super) fn interleave<'a, T: Copy + 'a>(
     channels: usize,
-    plane: impl Fn(usize) -> &'a [f32],
+    plane: impl Fn(usize) -> &'a [T],
+    convert: impl Fn(T) -> i16,
     samples: &mut Vec<i16>,
 ) {
     samples.resize(plane(0).len() * channels, 0);
     match channels {
         1 => {
             for (out, &mono) in samples.iter_mut().zip(plane(0)) {
-                *out = from_float(mono);
+                *out = convert(mono);
             }
         }
         2 => {
             let pairs = plane(0).iter().zip(plane(1));
             for (out, (&left, &right)) in samples.as_chunks_mut().0.iter_mut().zip(pairs) {
-                *out = [from_float(left), from_float(right)];
+                *out = [convert(left), convert(right)];
             }
         }
         _ => {
             for channel in 0..channels {
                 for (frame, &sample) in samples.chunks_exact_mut(channels).zip(plane(channel)) {
-                    frame[channel] = from_float(sample);
+                    frame[channel] = convert(sample);
                 }
             }
         }
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "wav"))]
 mod tests {
     use super::from_float;
 

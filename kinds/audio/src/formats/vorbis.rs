@@ -125,7 +125,7 @@ impl Synthesis {
         let order = wav_order(setup.channels);
         let plane =
             |at: usize| &self.channels[order.get(at).copied().unwrap_or(at)].output[..frames];
-        sample::interleave(setup.channels, plane, samples);
+        sample::interleave(setup.channels, plane, sample::from_float, samples);
     }
 }
 
