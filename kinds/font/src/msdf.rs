@@ -76,7 +76,7 @@ fn draw(outline: &Outline, em: f32) -> Drawn {
     if (bounds.width * bounds.height) as f32 > MAX_AREA * em * em {
         return Err(GlyphEntry::Undrawn);
     }
-    let segments = segment::flatten(&outline.commands, bounds).ok_or(GlyphEntry::Undrawn)?;
+    let segments = segment::flatten(outline, bounds).ok_or(GlyphEntry::Undrawn)?;
     let (boundary, fill) = boundary::resolve(segments, bounds).ok_or(GlyphEntry::Undrawn)?;
     let mut field = Field::new(&colors::color(&boundary), &fill, bounds, range);
     repair::repair(&mut field, &outline.coverage(bounds, repair::ZOOM as u32));

@@ -189,8 +189,8 @@ fn damaged_files_never_panic() {
 #[test]
 fn a_glyph_that_would_take_seconds_to_fill_is_left_out() {
     let zigzag =
-        |points: i16| (0..points).map(|at| [at % 2 * 1900, at % 3 * 900 + at / 3]).collect();
-    let font = file(&truetype(&[vec![zigzag(12)], vec![zigzag(500)]]));
+        |points: i16| (0..points).map(|at| [at % 2 * 1900, at % 3 * 900 + at / 99]).collect();
+    let font = file(&truetype(&[vec![zigzag(12)], vec![zigzag(9000)]]));
     let font = Game::new(&[("a.ttf", &font)]).load("a.ttf@1000");
     assert_eq!([font.layout("A").undrawn(), font.layout("B").undrawn()], [0, 1]);
 }

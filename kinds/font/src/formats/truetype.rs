@@ -1,6 +1,7 @@
 //! A TrueType or OpenType font at one size.
 
 pub(crate) mod atlas;
+mod coverage;
 pub(crate) mod face;
 pub(crate) mod glyphs;
 pub(crate) mod outline;

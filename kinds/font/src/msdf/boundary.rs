@@ -5,7 +5,8 @@
 
 use sutler_image::Rect;
 
-use super::segment::{MAX_SEGMENTS, Point, Segment, between, dot, key, minus, snap};
+use super::segment::{MAX_SEGMENTS, Segment, dot, key, minus, snap};
+use crate::formats::truetype::outline::{Point, between};
 
 /// Outlines are rounded to 1/64 of a texel, which opens slivers between sides that were designed to
 /// coincide. Testing the fill this far from an edge steps over them.

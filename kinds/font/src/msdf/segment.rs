@@ -4,9 +4,8 @@
 //! that meet are equal.
 
 use sutler_image::Rect;
-use zeno::Command;
 
-pub(super) type Point = [f64; 2];
+use crate::formats::truetype::outline::{Outline, Point, from_corner};
 
 /// Far more than the glyphs of distressed display fonts have.
 pub(super) const MAX_SEGMENTS: usize = 1 << 14;
@@ -54,10 +53,6 @@ pub(super) fn cross(a: Point, b: Point) -> f64 {
     a[0] * b[1] - a[1] * b[0]
 }
 
-pub(super) fn between(a: Point, b: Point, share: f64) -> Point {
-    [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share]
-}
-
 pub(super) fn snap(point: Point) -> Point {
     point.map(|at| (at * GRID).round() / GRID)
 }
@@ -68,55 +63,14 @@ pub(super) fn key(point: Point) -> [u64; 2] {
 }
 
 /// Closed contours, from the corner of `bounds`, unless they take too many segments.
-pub(super) fn flatten(commands: &[Command], bounds: Rect) -> Option<Vec<Segment>> {
-    let local = |point: zeno::Point| {
-        snap([f64::from(point.x) - f64::from(bounds.x), f64::from(point.y) - f64::from(bounds.y)])
-    };
+pub(super) fn flatten(outline: &Outline, bounds: Rect) -> Option<Vec<Segment>> {
     let mut segments = Vec::new();
-    let (mut start, mut pen) = ([0.0; 2], [0.0; 2]);
-    for &command in commands.iter().chain(&[Command::Close]) {
-        pen = match command {
-            Command::MoveTo(to) => {
-                add_curve([pen, start], &mut segments);
-                start = local(to);
-                start
-            }
-            Command::LineTo(to) => add_curve([pen, local(to)], &mut segments),
-            Command::QuadTo(a, to) => add_curve([pen, local(a), local(to)], &mut segments),
-            Command::CurveTo(a, b, to) => {
-                add_curve([pen, local(a), local(b), local(to)], &mut segments)
-            }
-            Command::Close => add_curve([pen, start], &mut segments),
-        };
-        if segments.len() > MAX_SEGMENTS {
-            return None;
-        }
-    }
-    Some(segments)
-}
-
-/// Adds a Bézier curve, and returns its end.
-fn add_curve<const N: usize>(points: [Point; N], segments: &mut Vec<Segment>) -> Point {
-    // Wang's formula gives the number of equal steps from the second differences.
-    let bend = |three: &[Point]| {
-        let difference = minus(minus(three[2], three[1]), minus(three[1], three[0]));
-        dot(difference, difference).sqrt()
-    };
-    let max_bend = points.windows(3).map(bend).fold(0.0, f64::max);
-    let steps = (((N - 1) * (N - 2)) as f64 * max_bend / (8.0 * TOLERANCE)).sqrt().ceil().max(1.0);
-    let mut from = points[0];
-    for step in 1..=steps as u32 {
-        let mut blend = points;
-        for len in (1..N).rev() {
-            for at in 0..len {
-                blend[at] = between(blend[at], blend[at + 1], f64::from(step) / steps);
-            }
-        }
-        let to = snap(blend[0]);
-        if to != from {
+    let place = |point| snap(from_corner(bounds, point));
+    outline.flatten(place, TOLERANCE, |from, to| {
+        let (from, to) = (snap(from), snap(to));
+        if from != to && segments.len() <= MAX_SEGMENTS {
             segments.push(Segment { from, to });
         }
-        from = to;
-    }
-    from
+    });
+    (segments.len() <= MAX_SEGMENTS).then_some(segments)
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Once};
 
 use skrifa::{HintOptions, RasterTarget, ScalerFont};
 use sutler_core::{Context, Error, ErrorKind, Kind, Pool, Result};
+use sutler_image::Rect;
 
 use super::atlas::{Atlas, Drawn, Image, MAX_PAGES, MAX_TEXELS};
 use super::outline::Outline;
@@ -89,16 +90,21 @@ impl Glyphs {
             let cause = format!("{} glyphs of this size need over {MAX_PAGES} pages", glyphs.len());
             Error::new(ErrorKind::TooLarge, cause).with_remedy("give fewer in the flag Chars")
         };
-        // Outlines are quick to measure, and drawing them all to find this out would be slow.
-        let bounds = |&glyph: &u32| Outline::of(&self.scaler, glyph).ok()?.bounds(1).ok();
-        let areas = glyphs.iter().filter_map(bounds).map(|it| u64::from(it.width * it.height));
-        let texels: u64 = areas.sum();
-        if texels > MAX_TEXELS {
-            return Err(too_many());
+        if self.distance_range.is_some() {
+            // Outlines are quick to measure, and drawing their fields to find this out would be slow.
+            let bounds = |&glyph: &u32| Outline::of(&self.scaler, glyph).ok()?.bounds(1).ok();
+            let texels: u64 = glyphs.iter().filter_map(bounds).map(area).sum();
+            if texels > MAX_TEXELS {
+                return Err(too_many());
+            }
+            pool.check(4 * texels)?;
         }
-        pool.check(texels * if self.distance_range.is_some() { 4 } else { 1 })?;
+        let mut texels = 0;
         for &glyph in &glyphs {
-            self.entry(glyph);
+            if let GlyphEntry::Sprite(sprite) = self.entry(glyph) {
+                texels += area(sprite.rect);
+                pool.check(texels)?;
+            }
             if self.atlas.has_overflowed() {
                 return Err(too_many());
             }
@@ -120,6 +126,10 @@ impl Kind for Glyphs {
     fn memory_size(&self) -> usize {
         self.atlas.memory_size()
     }
+}
+
+fn area(rect: Rect) -> u64 {
+    u64::from(rect.width * rect.height)
 }
 
 fn rasterise(outline: &Outline, _: f32) -> Drawn {
