@@ -1,4 +1,7 @@
 //! The source formats, and how those of structured data say where a file is wrong.
+//!
+//! Noting the field that a parser is in copies every key. So JSON and RON do that only in a second
+//! parse, of a file that failed the first.
 
 #[cfg(feature = "json")]
 pub(crate) mod crossfire;

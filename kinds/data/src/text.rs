@@ -27,7 +27,7 @@ impl Text {
 /// Decodes a file as [`Text`] does. `name` is for the warning about bytes that are not Unicode.
 pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, str>> {
     let text = decode_keeping_crlf(bytes, name)?;
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text })
+    Ok(if holds(&text, b'\r') { text.replace("\r\n", "\n").into() } else { text })
 }
 
 /// As [`decode`], but with line ends kept, so that UTF-8 is never copied.
@@ -43,13 +43,20 @@ pub fn decode_keeping_crlf<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, st
         log::warn!(target: "sutler", "\"{name}\" is not all Unicode; save it as UTF-8");
         lossy
     });
-    if let Some(offset) = text.find('\0') {
+    if holds(&text, 0)
+        && let Some(offset) = text.find('\0')
+    {
         let (line, _) = line_and_column(&text, offset);
         return Err(Error::invalid(format!(
             "line {line}: it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark"
         )));
     }
     Ok(text)
+}
+
+/// With no early exit, this becomes vector code.
+fn holds(text: &str, byte: u8) -> bool {
+    text.bytes().fold(u8::MAX, |least, other| least.min(other ^ byte)) == 0
 }
 
 /// The error is the text with U+FFFD for what is not UTF-16.

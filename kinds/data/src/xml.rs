@@ -1,5 +1,7 @@
 //! An XML document, as a tree of elements.
 
+use std::fmt;
+
 use sutler_core::{Context, ImportSettings, Kind, LoadResult, Result};
 
 use crate::formats::xml::{declared_code_page, parse};
@@ -20,11 +22,13 @@ pub struct Xml {
 }
 
 /// One element of an [`Xml`] document.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Element {
-    pub(crate) name: Box<str>,
-    pub(crate) attributes: Box<[(Box<str>, Box<str>)]>,
-    pub(crate) text: Box<str>,
+    /// Its name, each attribute's name and value, and its text, in one allocation.
+    pub(crate) strings: Box<str>,
+    pub(crate) name_end: usize,
+    /// Where each attribute's name ends, and its value.
+    pub(crate) attribute_ends: Box<[[usize; 2]]>,
     pub(crate) children: Box<[Element]>,
     pub(crate) line: u32,
 }
@@ -49,7 +53,7 @@ impl Xml {
 impl Element {
     /// Its name, without a namespace prefix.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.strings[..self.name_end]
     }
 
     /// The value of the attribute of that name.
@@ -59,12 +63,16 @@ impl Element {
 
     /// Each attribute's name, without a namespace prefix, and value.
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.attributes.iter().map(|(name, value)| (&**name, &**value))
+        let mut end = self.name_end;
+        self.attribute_ends.iter().map(move |&[name_end, value_end]| {
+            let start = std::mem::replace(&mut end, value_end);
+            self.strings[start..value_end].split_at(name_end - start)
+        })
     }
 
     /// The text directly inside it, joined, without white space at either end.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.strings[self.attribute_ends.last().map_or(self.name_end, |&[_, end]| end)..]
     }
 
     /// The elements directly inside it.
@@ -88,6 +96,18 @@ impl Element {
     }
 }
 
+impl fmt::Debug for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Element")
+            .field("name", &self.name())
+            .field("attributes", &Vec::from_iter(self.attributes()))
+            .field("text", &self.text())
+            .field("children", &self.children)
+            .field("line", &self.line)
+            .finish()
+    }
+}
+
 impl Kind for Xml {
     const NAME: &'static str = "xml";
     const EXTENSIONS: &'static [&'static str] = &["xml"];
@@ -101,13 +121,7 @@ impl Kind for Xml {
 
     fn memory_size(&self) -> usize {
         self.root.sum(|element| {
-            let attributes: usize =
-                element.attributes().map(|(name, value)| name.len() + value.len()).sum();
-            size_of::<Element>()
-                + size_of_val(&*element.attributes)
-                + element.name.len()
-                + element.text.len()
-                + attributes
+            size_of::<Element>() + element.strings.len() + size_of_val(&*element.attribute_ends)
         })
     }
 

@@ -10,6 +10,10 @@ use crate::text::line_and_column;
 
 /// Parses a whole document.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).or_else(|_| parse_noting_fields(text))
+}
+
+fn parse_noting_fields<T: DeserializeOwned>(text: &str) -> Result<T> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let value = serde_path_to_error::deserialize(&mut parser);
     let value = value.map_err(|error| locate(error.inner(), text, text, error.path()))?;

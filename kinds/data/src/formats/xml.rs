@@ -16,17 +16,27 @@ const MAX_ATTRIBUTES: usize = 1024;
 
 /// An element whose end tag is still to come.
 struct Open {
-    element: Element,
-    children: Vec<Element>,
-    text: String,
+    line: u32,
+    /// Where its parts of the parser's three stacks begin.
+    first_byte: usize,
+    first_attribute: usize,
+    first_child: usize,
+    name_len: usize,
+    /// Where its text begins in the stack of strings.
+    text_start: usize,
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
     /// Where the current event starts, and on which line.
     offset: usize,
     line: u32,
     open: Vec<Open>,
+    /// The parts of the open elements, outermost first. Each is copied out once, at its exact size.
+    strings: String,
+    attribute_ends: Vec<[usize; 2]>,
+    children: Vec<Element>,
     root: Option<Element>,
     has_doctype: bool,
 }
@@ -37,8 +47,7 @@ pub(crate) fn parse(text: &str, limits: XmlLimits) -> Result<Element> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().check_comments = true;
-    let mut parser =
-        Parser { text, offset: 0, line: 1, open: Vec::new(), root: None, has_doctype: false };
+    let mut parser = Parser { text, line: 1, ..Parser::default() };
     // The document itself is a node.
     let mut nodes = 1;
     loop {
@@ -89,7 +98,8 @@ impl Parser<'_> {
         if !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
             return Err(self.error("a `<` is not followed by a name"));
         }
-        let mut attributes = Vec::new();
+        let (first_byte, first_attribute) = (self.strings.len(), self.attribute_ends.len());
+        self.strings.push_str(name);
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|error| self.error(error))?;
             let value = match attribute.normalized_value(XmlVersion::Implicit1_0) {
@@ -99,38 +109,52 @@ impl Parser<'_> {
                 value => value.map_err(|error| self.error(cause_of(&error)))?,
             };
             if attribute.key.as_namespace_binding().is_none() {
-                attributes.push((attribute.key.local_name().into_inner().into(), value.into()));
+                self.strings.push_str(attribute.key.local_name().into_inner());
+                let name_end = self.strings.len() - first_byte;
+                self.strings.push_str(&value);
+                self.attribute_ends.push([name_end, name_end + value.len()]);
             }
-            if attributes.len() > MAX_ATTRIBUTES {
+            if self.attribute_ends.len() - first_attribute > MAX_ATTRIBUTES {
                 let cause = format!("an element has more than {MAX_ATTRIBUTES} attributes");
                 return Err(Error::new(ErrorKind::TooLarge, cause));
             }
         }
-        let element = Element {
-            name: name.into(),
-            attributes: attributes.into(),
-            text: Box::default(),
-            children: Box::default(),
+        self.open.push(Open {
             line: self.line,
-        };
-        self.open.push(Open { element, children: Vec::new(), text: String::new() });
+            first_byte,
+            first_attribute,
+            first_child: self.children.len(),
+            name_len: name.len(),
+            text_start: self.strings.len(),
+        });
         Ok(())
     }
 
     fn close(&mut self) {
-        let Open { element, children, mut text } = self.open.pop().expect("quick-xml pairs tags");
-        text.truncate(text.trim_ascii_end().len());
-        let element = Element { text: text.into(), children: children.into(), ..element };
-        match self.open.last_mut() {
-            Some(parent) => parent.children.push(element),
-            None => self.root = Some(element),
+        let open = self.open.pop().expect("quick-xml pairs tags");
+        let end = open.text_start + self.strings[open.text_start..].trim_ascii_end().len();
+        let element = Element {
+            strings: self.strings[open.first_byte..end].into(),
+            name_end: open.name_len,
+            attribute_ends: self.attribute_ends[open.first_attribute..].into(),
+            children: self.children.drain(open.first_child..).collect(),
+            line: open.line,
+        };
+        self.strings.truncate(open.first_byte);
+        self.attribute_ends.truncate(open.first_attribute);
+        if self.open.is_empty() {
+            self.root = Some(element);
+        } else {
+            self.children.push(element);
         }
     }
 
     fn append(&mut self, content: &str) -> Result<()> {
-        match self.open.last_mut() {
-            Some(open) if open.text.is_empty() => open.text.push_str(content.trim_ascii_start()),
-            Some(open) => open.text.push_str(content),
+        match self.open.last() {
+            Some(open) if open.text_start == self.strings.len() => {
+                self.strings.push_str(content.trim_ascii_start());
+            }
+            Some(_) => self.strings.push_str(content),
             None if content.trim_ascii().is_empty() => {}
             None => {
                 let start = self.offset + content.len() - content.trim_ascii_start().len();
@@ -143,7 +167,9 @@ impl Parser<'_> {
     fn finish(self) -> Result<Element> {
         let cause = match (self.root, self.open.last()) {
             (Some(root), _) => return Ok(root),
-            (None, Some(open)) => format!("<{}> is not closed", open.element.name),
+            (None, Some(open)) => {
+                format!("<{}> is not closed", &self.strings[open.first_byte..][..open.name_len])
+            }
             (None, None) => "it has no root node".into(),
         };
         Err(malformed(self.text, self.text.trim_ascii_end().len(), cause))

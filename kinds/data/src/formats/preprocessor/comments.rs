@@ -4,22 +4,29 @@
 /// which can nest in WGSL and cannot in C.
 pub(crate) fn strip(mut line: &str, depth: &mut usize, can_nest: bool) -> String {
     let (mut code, mut is_quoted) = (String::with_capacity(line.len()), false);
-    while let Some(next) = line.chars().next() {
+    while let Some(at) = line.bytes().position(|byte| matches!(byte, b'/' | b'*' | b'"')) {
+        if *depth == 0 {
+            code.push_str(&line[..at]);
+        }
+        line = &line[at..];
         let mut len = 2;
         match line.get(..2).filter(|_| !is_quoted) {
-            Some("//") if *depth == 0 => break,
+            Some("//") if *depth == 0 => return code,
             Some("/*") if *depth == 0 || can_nest => *depth += 1,
             Some("*/") if *depth > 0 => {
                 *depth -= 1;
                 code.push(' ');
             }
-            _ if *depth > 0 => len = next.len_utf8(),
+            _ if *depth > 0 => len = 1,
             _ => {
-                (len, is_quoted) = (next.len_utf8(), is_quoted ^ (next == '"'));
-                code.push(next);
+                (len, is_quoted) = (1, is_quoted ^ line.starts_with('"'));
+                code.push_str(&line[..1]);
             }
         }
         line = &line[len..];
+    }
+    if *depth == 0 {
+        code.push_str(line);
     }
     code
 }
