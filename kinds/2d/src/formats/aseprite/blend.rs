@@ -12,7 +12,16 @@ pub(super) fn scale(a: i32, b: i32) -> i32 {
 }
 
 /// `mode` is as the file numbers it.
+#[inline]
 pub(super) fn blend(mode: u16, under: Rgba, over: Rgba, opacity: u8) -> Rgba {
+    // Nearly all of a sprite's pixels replace what is under them.
+    if opacity == 255 && (under[3] == 0 || (mode == 0 && over[3] == 255)) {
+        return over;
+    }
+    combine(mode, under, over, opacity)
+}
+
+fn combine(mode: u16, under: Rgba, over: Rgba, opacity: u8) -> Rgba {
     let ([under, over], opacity) =
         ([under, over].map(|color| color.map(i32::from)), opacity.into());
     let plain = normal(under, over, opacity);

@@ -159,8 +159,10 @@ impl<'a> Compositor<'a> {
     }
 
     /// Clear if there is no such pixel, which is how old files mark an empty tile.
+    #[inline]
     fn color(&self, frame: &Frame, pixels: &[u8], at: usize, is_background: bool) -> Rgba {
-        match pixels.chunks_exact(self.document.pixel_bytes).nth(at) {
+        let len = self.document.pixel_bytes;
+        match pixels.get(at.saturating_mul(len)..).and_then(|rest| rest.get(..len)) {
             Some(&[red, green, blue, alpha]) => [red, green, blue, alpha],
             Some(&[grey, alpha]) => [grey, grey, grey, alpha],
             Some(&[index]) if is_background || index != self.document.transparent_index => {

@@ -13,7 +13,10 @@ pub(super) struct Integer<N>(pub(super) N);
 impl<'de, N: TryFrom<i64>> Deserialize<'de> for Integer<N> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let number = f64::deserialize(from)?;
-        let integer = N::try_from(number.round() as i64);
+        // `round` is a call to the C library on x86-64, and nearly every number is whole.
+        let whole = number as i64;
+        let integer =
+            N::try_from(if whole as f64 == number { whole } else { number.round() as i64 });
         integer.map(Self).map_err(|_| D::Error::custom(format_args!("{number} is out of range")))
     }
 }
