@@ -73,6 +73,9 @@ impl MipGenerator {
         // Only a box keeps the energy of a small, bright light.
         match purpose.kaiser_wrap().filter(|_| !format.is_float()) {
             Some(wrap) => Kaiser { edge: edge_of(wrap), is_weighted }.halve(rows, size),
+            None if rows.is_srgb_color() && size.iter().all(|side| side.is_multiple_of(2)) => {
+                SRGB.halve_even(source, size[0], is_weighted, rows.smaller);
+            }
             None => mips::halve_box(rows, size),
         }
         Ok(level)
@@ -111,6 +114,12 @@ struct Levels<'a> {
     is_normal: bool,
     larger: &'a [u8],
     smaller: &'a mut [u8],
+}
+
+impl Levels<'_> {
+    fn is_srgb_color(&self) -> bool {
+        self.format == PixelFormat::Rgba8 && self.is_srgb && !self.is_normal
+    }
 }
 
 impl Rows for Levels<'_> {
