@@ -179,10 +179,7 @@ impl Settings {
     /// A hash of a file's path and its setting, which is the same in every run. The key `custom.`
     /// stands for all of the custom keys.
     pub fn hash(&self, file: &Path, key: &str) -> u64 {
-        XxHash3_64::oneshot_with_seed(
-            XxHash3_64::oneshot(file.folded().as_bytes()),
-            self.text(file, key).as_bytes(),
-        )
+        hash_of_value(seed_of(file), &self.text(file, key))
     }
 
     /// The setting that is [hashed](Self::hash), to compare with another file's.
@@ -253,6 +250,15 @@ impl Settings {
         let (overrides, document) = (&self.overrides.section, &self.documents.game);
         Lookup { overrides, file, document, relative: Cow::Borrowed(file) }
     }
+}
+
+/// The two halves of [`Settings::hash`], for a load that reads many settings of one file.
+pub(crate) fn seed_of(file: &Path) -> u64 {
+    XxHash3_64::oneshot(file.folded().as_bytes())
+}
+
+pub(crate) fn hash_of_value(seed: u64, value: &str) -> u64 {
+    XxHash3_64::oneshot_with_seed(seed, value.as_bytes())
 }
 
 /// An error whose remedy is the nearest of `known` or, if none is near, all of them.

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
@@ -16,7 +17,7 @@ use crate::{Error, Result};
 /// Where a file or folder is, below a root.
 ///
 /// `/` or `\` separates names, and `.` and `..` resolve but never leave the root. A path keeps
-/// its spelling, and compares by its [folded](Self::folded) form.
+/// its spelling, and compares by its [folded](Self::folded) form. A clone shares the text.
 ///
 /// ```
 /// # use sutler_vfs::Path;
@@ -27,7 +28,7 @@ use crate::{Error, Result};
 /// # Ok::<(), sutler_vfs::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Path(Box<str>);
+pub struct Path(Arc<str>);
 
 impl Path {
     /// The longest path, in bytes.
@@ -114,11 +115,12 @@ impl Path {
     /// Folds any text as paths are [folded](Self::folded), without resolving it.
     pub fn fold(text: &str) -> Cow<'_, str> {
         // No early exit, so that the compiler can check many bytes at once.
-        if text
-            .bytes()
-            .fold(true, |plain, b| plain & b.is_ascii_graphic() & !b.is_ascii_uppercase())
-        {
+        let is_plain = |byte: u8| byte.is_ascii_graphic() & !byte.is_ascii_uppercase();
+        if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
             return Cow::Borrowed(text);
+        }
+        if text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic()) {
+            return Cow::Owned(text.to_ascii_lowercase());
         }
         let mut trimmed = text.split('/').map(str::trim_ascii).collect::<Vec<_>>().join("/");
         if trimmed.is_ascii() {
@@ -150,6 +152,9 @@ impl Path {
 
     /// The way to this path from `folder`, if it is that folder or lies in it.
     pub(crate) fn below(&self, folder: &Self) -> Option<Self> {
+        if folder.is_root() {
+            return Some(self.clone());
+        }
         let mut rest = self.as_str();
         for expected in folder.0.split_terminator('/') {
             let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
@@ -195,7 +200,11 @@ impl Path {
 
 /// A path's folder and last name.
 pub(crate) fn split_last(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // Names are short, and a plain loop starts sooner than the string's own search.
+    match path.bytes().rposition(|byte| byte == b'/') {
+        Some(at) => (&path[..at], &path[at + 1..]),
+        None => ("", path),
+    }
 }
 
 impl PartialEq for Path {

@@ -29,10 +29,13 @@ impl<'a> Descriptor<'a> {
         let text = text.trim_ascii();
         let split = text.strip_suffix('}').and_then(|rest| rest.rsplit_once('{'));
         let (body, list) = split.unwrap_or((text, ""));
-        if list.contains('}') || body.matches('}').count() > body.matches('{').count() {
+        let body_has_braces = has_braces(body);
+        if list.contains('}')
+            || body_has_braces && body.matches('}').count() > body.matches('{').count()
+        {
             return Err("a '}' has no '{'".into());
         }
-        if body.rfind('{') > body.rfind('}') {
+        if body_has_braces && body.rfind('{') > body.rfind('}') {
             return Err("a '{' is not closed".into());
         }
         if split.is_some() && body.trim_ascii().is_empty() {
@@ -166,13 +169,24 @@ pub(crate) fn identity(normal: &str) -> Cow<'_, str> {
 
 /// Whether `text` is certainly its own normal spelling.
 fn is_plain_path(text: &str) -> bool {
-    let mut previous = b'/';
-    let plain = text.bytes().all(|byte| {
-        let bad_start = previous == b'/' && matches!(byte, b'/' | b'.' | b' ');
-        previous = byte;
-        !bad_start && byte >= b' ' && !matches!(byte, b'\\' | b';' | b'{' | b'}')
-    });
-    plain && !matches!(previous, b'/' | b' ')
+    let bytes = text.as_bytes();
+    let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return false };
+    let is_bad_start = |byte| (byte == b'/') | (byte == b'.') | (byte == b' ');
+    let is_special = |byte| (byte < b' ') | (byte == b'\\') | (byte == b';') | is_brace(byte);
+    // No early exit, so that the compiler can check many bytes at once.
+    let pairs = bytes.iter().zip(&bytes[1..]);
+    let is_odd =
+        pairs.fold(false, |odd, (&a, &b)| odd | is_special(b) | ((a == b'/') & is_bad_start(b)));
+    !is_odd && !is_special(first) && !is_bad_start(first) && !matches!(last, b'/' | b' ')
+}
+
+/// Whether `text` has a `{` or a `}`.
+pub(crate) fn has_braces(text: &str) -> bool {
+    text.bytes().fold(false, |any, byte| any | is_brace(byte))
+}
+
+fn is_brace(byte: u8) -> bool {
+    (byte == b'{') | (byte == b'}')
 }
 
 /// The path and the list of flags of a descriptor that is certainly its own normal spelling, and has

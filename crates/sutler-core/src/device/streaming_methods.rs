@@ -64,12 +64,6 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         self.streamer.residency(asset)
     }
 
-    /// The kind, the descriptor and the residency of every streamed asset, for a tool to show.
-    pub fn residencies(&self) -> Vec<(&'static str, String, Residency)> {
-        let assets = self.streamer.assets(0..self.streamer.index_count()).into_iter();
-        assets.map(|asset| (asset.kind, asset.descriptor.to_string(), asset.residency)).collect()
-    }
-
     /// Whether streaming had nothing left to do at the end of the last update: each asset has the
     /// levels that are wanted, or those that the budget allows, or has failed.
     pub fn is_settled(&self) -> bool {

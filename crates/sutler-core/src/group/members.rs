@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use super::selection::{Matcher, Selection};
+use super::selection::{Matcher, Member, Selection};
 use crate::cache::{Slot, StrongRef};
 use crate::error::Result;
 use crate::eviction::PendingGroup;
@@ -15,6 +15,8 @@ use crate::sync::unpoisoned;
 
 /// Members are added this many at a time, so that the frame thread never waits long for the lock.
 const BATCH: usize = 128;
+/// While members are being listed, the queue is looked at after each this many.
+const LOOK_EVERY: usize = BATCH / 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -58,9 +60,24 @@ impl Members {
         all
     }
 
+    /// Starts the first of some members if the queue is short, so that other threads need not wait
+    /// for a long listing to end. Returns how many. They are [enlisted](Self::enlist) later, as all are.
+    fn start_early(&self, job: JobId, unstarted: &[Member]) -> usize {
+        let mut guard = self.runtime.lock();
+        if guard.scheduler.queued() >= BATCH || guard.scheduler.check_run(job).is_err() {
+            return 0;
+        }
+        let batch = &unstarted[..unstarted.len().min(BATCH)];
+        for member in batch.iter().filter(|member| !member.found.is_done()) {
+            guard.enlist(job, &member.slot);
+        }
+        batch.len()
+    }
+
     /// Fails only if the group has been dropped or the manager has, and then it never runs again.
-    fn enlist(&self, job: JobId, batch: Vec<(StrongRef, u64)>) -> Result<()> {
-        let (mut members, sizes): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    fn enlist(&self, job: JobId, batch: impl Iterator<Item = Member>) -> Result<()> {
+        let (mut members, facts): (Vec<_>, Vec<_>) =
+            batch.map(|Member { slot, found, bytes }| (slot, (found, bytes))).unzip();
         let slots: Vec<Arc<Slot>> = members.iter().map(|member| Arc::clone(member)).collect();
         if self.purpose == Purpose::Warm {
             // These can be released under the lock. A reference that outlasted it would keep
@@ -72,9 +89,9 @@ impl Members {
         }
         let (now, mut guard) = (self.runtime.now(), self.runtime.lock());
         let running = guard.scheduler.check_run(job);
-        for (slot, bytes) in slots.iter().zip(sizes).filter(|_| running.is_ok()) {
+        for (slot, (found, bytes)) in slots.iter().zip(facts).filter(|_| running.is_ok()) {
             if self.purpose == Purpose::Hold {
-                self.runtime.hits.count(slot.state.get());
+                self.runtime.hits.count(found);
                 guard.requested(slot, now);
             } else {
                 guard.preload(slot, Priority::LOW.into());
@@ -96,14 +113,18 @@ impl Members {
 
 impl Task for Arc<Members> {
     fn start(&self, job: JobId) {
-        let expansion = self.selection.expand(&self.runtime);
+        // The listing holds its members, which must not keep warmed ones past the budget.
+        let (starts_early, mut started) = (self.purpose == Purpose::Hold, 0);
+        let expansion = self.selection.expand(&self.runtime, |listed| {
+            if starts_early && listed.len().is_multiple_of(LOOK_EVERY) {
+                started += self.start_early(job, &listed[started..]);
+            }
+        });
         self.runtime.lock().pins.remove_group(&**self);
-        let bytes = expansion.members.iter().map(|(_, bytes)| bytes).sum();
+        let bytes = expansion.members.iter().map(|member| member.bytes).sum();
         self.tally.start(expansion.members.len(), bytes, expansion.skipped, expansion.errors);
         let mut members = expansion.members.into_iter().peekable();
-        while members.peek().is_some()
-            && self.enlist(job, members.by_ref().take(BATCH).collect()).is_ok()
-        {}
+        while members.peek().is_some() && self.enlist(job, members.by_ref().take(BATCH)).is_ok() {}
     }
 
     fn finish(&self) {

@@ -1,14 +1,15 @@
 //! Which assets a group is made of.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::iter::successors;
+use std::iter::{once, successors};
 
 use sutler_vfs::hash::{HashMap, HashSet};
 use sutler_vfs::{File, Glob, Path, Tree};
 
 use crate::cache::descriptor::Descriptor;
-use crate::cache::{AnyKey, Slot, StableHash, StrongRef};
+use crate::cache::{AnyKey, Slot, StableHash, State, StrongRef};
 use crate::error::{Error, Result};
 use crate::plugin::{AnyKind, Environment, Key, Kind, Levels, Registry, Streamable};
 use crate::runtime::Runtime;
@@ -32,14 +33,24 @@ pub struct Selection {
     coarse: Vec<AnyKind>,
 }
 
+type Files = Box<dyn Iterator<Item = Result<File>>>;
+
 /// What a selection stands for in a tree.
 pub(super) struct Expansion {
-    /// Each once, with the bytes of its file unless it is loaded. The runtime is yet to be told.
-    pub(super) members: Vec<(StrongRef, u64)>,
+    /// Each once. The runtime is yet to be told of them.
+    pub(super) members: Vec<Member>,
     /// Files of no known kind.
     pub(super) skipped: usize,
     /// Malformed globs, and folders that could not be listed.
     pub(super) errors: Vec<Error>,
+}
+
+pub(super) struct Member {
+    pub(super) slot: StrongRef,
+    /// Its state from before it was referenced.
+    pub(super) found: State,
+    /// The size of its file, unless it was loaded.
+    pub(super) bytes: u64,
 }
 
 impl Selection {
@@ -110,28 +121,39 @@ impl Selection {
         }
     }
 
-    /// Lists, references and measures the members, which is a worker's job.
-    pub(super) fn expand(&self, runtime: &Runtime) -> Expansion {
-        let mut seen = HashSet::default();
-        let mut member = |key: &AnyKey, measure: &dyn Fn() -> u64| {
-            let slot = runtime.cache.acquire_unreported(&self.member_key(key)).0;
-            let is_loaded = slot.state.get().is_loaded();
-            seen.insert(slot.id).then(|| (slot, if is_loaded { 0 } else { measure() }))
+    /// Lists, references and measures the members, which is a worker's job. After each, `listed`
+    /// is shown all of them so far.
+    pub(super) fn expand(&self, runtime: &Runtime, mut listed: impl FnMut(&[Member])) -> Expansion {
+        let (mut members, mut seen) = (Vec::new(), HashSet::default());
+        let mut add = |members: &mut Vec<_>, key: &AnyKey, measure: &dyn Fn() -> u64| {
+            let (slot, found) = runtime.cache.acquire_unreported(&self.member_key(key));
+            if seen.insert(slot.id) {
+                let bytes = if found.is_loaded() { 0 } else { measure() };
+                members.push(Member { slot, found, bytes });
+                listed(members);
+            }
         };
-        let listed =
-            self.keys.iter().filter_map(|key| member(key, &|| file_bytes(runtime, key.as_str())));
-        let mut members: Vec<_> = listed.collect();
+        for key in &self.keys {
+            add(&mut members, key, &|| file_bytes(runtime, key.as_str()));
+        }
+        let first_file = members.len();
         let (Environment { tree, registry, .. }, settings) = (&runtime.env, runtime.env.settings());
         let (mut grouped, mut errors) = files_by_group(tree, &settings, &self.groups);
         let globs = self.globs.iter().map(|(text, kind)| {
-            let files = Glob::new(text).map(|glob| tree.glob(&glob).collect());
-            ("glob", text, *kind, files.unwrap_or_else(|error| vec![Err(error)]))
+            let files: Files = match Glob::new(text) {
+                Ok(glob) => Box::new(tree.glob(&glob)),
+                Err(error) => Box::new(once(Err(error))),
+            };
+            ("glob", text, *kind, files)
         });
-        let groups = (self.groups.iter())
-            .filter_map(|name| Some(("group", name, None, grouped.remove(&**name)?)));
-        let (mut found, mut skipped, mut named) = (Vec::new(), HashSet::default(), Vec::new());
+        let groups = self.groups.iter().filter_map(|name| {
+            let files: Files = Box::new(grouped.remove(&**name)?.into_iter());
+            Some(("group", name, None, files))
+        });
+        let (mut skipped, mut named) = (HashSet::default(), Vec::new());
         for (noun, text, named_kind, files) in globs.chain(groups) {
-            if files.is_empty() {
+            let mut files = files.peekable();
+            if files.peek().is_none() {
                 log::warn!(target: "sutler", "the {noun} \"{text}\" selects no file");
             }
             for file in files {
@@ -149,9 +171,8 @@ impl Selection {
                     Some(kind) if !registry.is_declared(kind) => {
                         named.extend(named_kind.map(|_| path.clone()));
                         // A file that cannot be measured fails, with its cause, when it is loaded.
-                        found.extend(member(&AnyKind(kind).key(path.as_str()), &|| {
-                            file.size().unwrap_or(0)
-                        }));
+                        let measure = || file.size().unwrap_or(0);
+                        add(&mut members, &AnyKind(kind).key(path.as_str()), &measure);
                     }
                     kind => {
                         if let Some(error) =
@@ -168,17 +189,20 @@ impl Selection {
         for path in &named {
             skipped.remove(path);
         }
-        // A file that is much of a worker's share goes first, or it might leave the others idle at
-        // the end. The rest keep their order, in which a disk reads them fastest.
-        let total = found.iter().fold(0, |total: u64, &(_, size)| total.saturating_add(size));
-        let large = (total / 32 / runtime.threads.max(1) as u64).max(128 << 10);
-        found.sort_by_key(|&(_, size)| std::cmp::Reverse(if size > large { size } else { 0 }));
-        members.append(&mut found);
+        put_large_first(&mut members[first_file..], runtime.threads);
         for error in &errors {
             log::error!(target: "sutler", "{error}");
         }
         Expansion { members, skipped: skipped.len(), errors }
     }
+}
+
+/// A file that is much of a worker's share goes first, or it might leave the others idle at the
+/// end. The rest keep their order, in which a disk reads them fastest.
+fn put_large_first(members: &mut [Member], workers: usize) {
+    let total = members.iter().fold(0, |total: u64, member| total.saturating_add(member.bytes));
+    let large = (total / 32 / workers.max(1) as u64).max(128 << 10);
+    members.sort_by_key(|member| Reverse(if member.bytes > large { member.bytes } else { 0 }));
 }
 
 /// The files of each group, from one listing of the folders that can hold any, and what could not

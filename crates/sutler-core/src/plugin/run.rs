@@ -95,7 +95,7 @@ pub(super) fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Desc
     }
     let whole = Descriptor { body: text, flags: Vec::new() };
     let is_short = text.len() <= descriptor::MAX_LEN;
-    if is_short && !text.contains(['{', '}']) {
+    if is_short && !descriptor::has_braces(text) {
         return Ok(whole);
     }
     let parsed = Descriptor::parse(text);

@@ -179,6 +179,7 @@ impl Usage {
         }
         let own = slot.exact_hash();
         details.inputs.retain(|input| input.hash != own);
+        details.inputs.reserve_exact(self.files.len() + self.settings.len());
         for (file, fingerprint) in &self.files {
             details.inputs.push(Input::file(file.path().clone(), *fingerprint));
         }

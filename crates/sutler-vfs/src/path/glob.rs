@@ -70,18 +70,20 @@ impl Glob {
     /// Whether the pattern selects the file at `path`, or a folder that holds it.
     pub fn matches(&self, path: &Path) -> bool {
         let folded = path.folded();
-        let selectable = match folded.rsplit_once('/') {
-            _ if !self.folders_only => &folded,
-            Some((folders, _)) => folders,
-            None => return false,
+        let selectable = match self.folders_only.then(|| folded.rsplit_once('/')) {
+            None => &*folded,
+            Some(Some((folders, _))) => folders,
+            Some(None) => return false,
         };
-        let is_spelled = if self.anchored {
+        if self.patterns.iter().any(|pattern| pattern.matches_start_of(selectable)) {
+            return true;
+        }
+        if self.anchored {
             let rest = selectable.strip_prefix(&self.literal);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         } else {
             selectable.split('/').any(|name| name == self.literal)
-        };
-        is_spelled || self.patterns.iter().any(|pattern| pattern.matches_start_of(selectable))
+        }
     }
 
     /// Whether every match lies in `folder`, so that a file of that name would be in their way.

@@ -1,10 +1,12 @@
 //! Groups.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use sutler::vfs::{self, Demand, Entry, Library, Path, Stream};
 use sutler::{AnyKey, Bytes, ErrorKind, Key, Priority, Selection, Status};
 
-use crate::rig::{Rig, Runs, Script, memory, rig};
+use crate::rig::{Rig, Runs, Script, memory, rig, update_until};
 
 const LEVEL: &[(&str, &str)] = &[
     ("forest/a.script", "1234"),
@@ -34,7 +36,7 @@ fn a_glob_loads_the_files_of_known_kinds_and_releases_them_together() {
 
 #[test]
 fn progress_counts_bytes_and_is_one_only_at_the_end() {
-    let builder = std::sync::Arc::<Runs>::default().builder(0).time_slice(Duration::ZERO);
+    let builder = Arc::<Runs>::default().builder(0).time_slice(Duration::ZERO);
     let assets = builder.mount(memory(LEVEL)).build().unwrap();
     let group = assets.group("forest");
     let mut steps = vec![group.progress()];
@@ -128,37 +130,84 @@ fn a_retry_loads_what_failed_and_keeps_the_rest() {
     assert_eq!(assets.clean_up(), 3);
 }
 
-#[test]
-fn a_library_that_panics_while_a_group_is_listed_fails_the_group_and_no_more() {
-    use sutler::vfs::{self, Demand, Entry, Library, Path, Stream};
+/// A library with no files, which calls this with each folder that it is asked to list.
+struct Listed<F>(F);
 
-    struct Unlistable;
-
-    impl Library for Unlistable {
-        fn name(&self) -> &str {
-            "unlistable"
-        }
-
-        fn find(&self, _: &Path) -> vfs::Result<Option<Entry>> {
-            Ok(None)
-        }
-
-        fn list(&self, folder: &Path) -> vfs::Result<Vec<Entry>> {
-            assert!(folder.as_str() != "level", "as scripted");
-            Ok(Vec::new())
-        }
-
-        fn size(&self, _: &Entry) -> vfs::Result<u64> {
-            unreachable!("it has no files")
-        }
-
-        fn open(&self, _: &Entry, _: &Demand<'_>) -> vfs::Result<std::task::Poll<Stream>> {
-            unreachable!("it has no files")
-        }
+impl<F: Fn(&str) + Send + Sync + 'static> Library for Listed<F> {
+    fn name(&self) -> &str {
+        "listed"
     }
 
+    fn find(&self, _: &Path) -> vfs::Result<Option<Entry>> {
+        Ok(None)
+    }
+
+    fn list(&self, folder: &Path) -> vfs::Result<Vec<Entry>> {
+        self.0(folder.as_str());
+        Ok(Vec::new())
+    }
+
+    fn size(&self, _: &Entry) -> vfs::Result<u64> {
+        unreachable!("it has no files")
+    }
+
+    fn open(&self, _: &Entry, _: &Demand<'_>) -> vfs::Result<std::task::Poll<Stream>> {
+        unreachable!("it has no files")
+    }
+}
+
+/// 300 files in the folder `a` and one in `z`, whose listing waits at the gate "listing".
+fn rig_with_a_long_listing() -> Rig {
+    let names = (0..300).map(|n| format!("a/{n:03}.script")).chain(["z/0.script".to_owned()]);
+    let (files, runs) = (memory(&[]), Arc::<Runs>::default());
+    for name in names {
+        files.insert(&name, "12").unwrap();
+    }
+    let gate = runs.clone();
+    let slow = Listed(move |folder: &str| {
+        if folder == "z" {
+            gate.enter("listing");
+        }
+    });
+    let assets = runs.builder(2).mount(files.clone()).mount(slow).build().unwrap();
+    runs.shut("listing");
+    Rig { assets, files, runs }
+}
+
+#[test]
+fn members_load_while_the_rest_are_listed_and_count_once() {
+    let Rig { assets, runs, .. } = rig_with_a_long_listing();
+    let group = assets.group("*.script");
+    runs.await_start("a/001.script");
+    assert_eq!(group.progress().fraction(), 0.0);
+    runs.open("listing");
+    group.wait().unwrap();
+    let (progress, stats) = (group.progress(), assets.stats());
+    assert_eq!((progress.total, progress.loaded, progress.done_bytes), (301, 301, 602));
+    assert_eq!((stats.hits, stats.misses, runs.all().len()), (0, 301, 302));
+    assert!(group.members().is_sorted_by_key(|member| member.descriptor().to_owned()));
+}
+
+#[test]
+fn a_group_that_is_dropped_while_it_is_listed_holds_nothing() {
+    let Rig { assets, runs, .. } = rig_with_a_long_listing();
+    let group = assets.group("*.script");
+    runs.await_start("a/001.script");
+    runs.await_start("listing");
+    drop(group);
+    runs.open("listing");
+    update_until(&assets, || {
+        assets.clean_up();
+        assets.list().is_empty()
+    });
+    assert_eq!(runs.count("z/0.script"), 0);
+}
+
+#[test]
+fn a_library_that_panics_while_a_group_is_listed_fails_the_group_and_no_more() {
+    let unlistable = Listed(|folder: &str| assert!(folder != "level", "as scripted"));
     let files = [("level/a.script", "")];
-    let Rig { assets, .. } = crate::rig::rig_with(1, &files, |builder| builder.mount(Unlistable));
+    let Rig { assets, .. } = crate::rig::rig_with(1, &files, |builder| builder.mount(unlistable));
     let group = assets.group("level/*");
     assert_eq!(group.wait().unwrap_err().kind(), sutler::ErrorKind::Panicked);
     assert!(group.is_done() && group.errors().len() == 1);

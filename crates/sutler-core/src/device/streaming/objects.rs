@@ -292,9 +292,10 @@ impl<E> Objects<E> {
     fn begin_change(&mut self, id: usize, level: u32, resident: u32, engine: &mut E) {
         self.end_change(id, engine);
         let (plan, object) = (self.policy.plan(id), &self.entries[id].object);
-        let copied = if object.can_copy_levels(engine, level) { plan.bytes(resident) } else { 0 };
+        let can_copy = object.can_copy_levels(engine, level);
+        let copied = if can_copy { plan.bytes(resident) } else { 0 };
         let sort = if level < resident { Sort::Grow } else { Sort::Shrink };
-        let is_copy = sort == Sort::Shrink && object.can_copy_levels(engine, level);
+        let is_copy = sort == Sort::Shrink && can_copy;
         let stage = if is_copy { Stage::Loaded } else { Stage::Unstarted };
         let bytes = plan.bytes(level).saturating_sub(copied);
         self.changes.insert(id, Change { sort, stage, level, bytes });

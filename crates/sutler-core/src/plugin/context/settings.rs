@@ -6,19 +6,25 @@ use std::sync::Arc;
 use sutler_vfs::Path;
 
 use super::Context;
+use crate::cache::Fingerprint;
 use crate::plugin::setting_fingerprint;
-use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues, Settings};
+use crate::settings::{
+    ImportSettings, Setting, SettingKey, SettingValues, Settings, hash_of_value, seed_of,
+};
 
 /// The settings as they are now, and the file that a load reads them for.
 struct FileSettings {
     settings: Arc<Settings>,
     path: Path,
+    /// The [hash](Settings::hash) of each of its settings starts from this.
+    seed: u64,
 }
 
 impl Context<'_> {
     /// The import settings of its [source](Self::source) or, with none yet, of the file that the
     /// body names. The asset is reloaded when one that was read changes.
     pub fn settings<S: ImportSettings>(&mut self) -> S {
+        self.usage.settings.reserve(S::KEYS.len());
         // Looked up once for all the keys, as that takes a lock which every load shares.
         let (context, file) = (RefCell::new(self), OnceCell::new());
         SettingValues::read(&|key| {
@@ -62,9 +68,15 @@ impl Context<'_> {
     }
 
     fn setting_of<'s>(&mut self, file: &'s FileSettings, key: &str) -> Option<&'s str> {
-        let (FileSettings { settings, path }, id) = (file, self.env.registry.schema.id_of(key)?);
-        self.usage.settings.push((path.clone(), setting_fingerprint(settings, path, id)));
-        settings.get(path, key)
+        let (FileSettings { settings, path, seed }, schema) = (file, &self.env.registry.schema);
+        let (id, value) = (schema.id_of(key)?, settings.get(path, key));
+        let fingerprint = if schema.name_of(id) == key {
+            Fingerprint::of_setting(id, hash_of_value(*seed, value.unwrap_or_default()))
+        } else {
+            setting_fingerprint(settings, path, id)
+        };
+        self.usage.settings.push((path.clone(), fingerprint));
+        value
     }
 
     fn file_settings(&mut self) -> Option<FileSettings> {
@@ -82,6 +94,6 @@ impl Context<'_> {
             settings = self.env.settings();
             self.usage.settings_error = settings.error_for(&path).cloned();
         }
-        Some(FileSettings { settings, path })
+        Some(FileSettings { settings, seed: seed_of(&path), path })
     }
 }

@@ -15,6 +15,8 @@ struct Name {
     pattern: glob::Pattern,
     /// Its longest text with no wildcard. Looking for that rules most names out much sooner.
     plain: String,
+    /// Whether it is a star and then that text, as `*.png` is, which needs no more matching.
+    is_suffix: bool,
 }
 
 impl Name {
@@ -22,10 +24,14 @@ impl Name {
         let chars: Vec<_> = plain_chars(text).map(|(_, c)| c).collect();
         let longest = chars.split(Option::is_none).max_by_key(|run| run.len()).unwrap_or_default();
         let pattern = glob::Pattern::new(text).map_err(|error| error.msg)?;
-        Ok(Self { pattern, plain: longest.iter().flatten().collect() })
+        let plain: String = longest.iter().flatten().collect();
+        Ok(Self { pattern, is_suffix: text.strip_prefix('*') == Some(plain.as_str()), plain })
     }
 
     fn matches(&self, name: &str) -> bool {
+        if self.is_suffix {
+            return name.ends_with(&self.plain);
+        }
         name.contains(&self.plain) && self.pattern.matches(name)
     }
 }
