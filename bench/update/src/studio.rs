@@ -41,7 +41,8 @@ impl Studio {
 
     pub fn sutler(&self, line: &str) -> (Value, f64) {
         let (printed, time) = self.run(&self.sutler, &format!("{line} --json"));
-        (serde_json::from_str(printed.lines().last().unwrap()).unwrap(), time)
+        // Some commands print nothing.
+        (serde_json::from_str(printed.lines().last().unwrap_or("null")).unwrap(), time)
     }
 
     pub fn size(&self, file: &str) -> f64 {
