@@ -3,6 +3,9 @@
 
 use super::huffman::{Code, Table};
 
+/// A reader takes eight bytes at a time, and may be as many ahead of the bits that it has given.
+const PADDING: usize = 16;
+
 const FIRST_RESTART: u8 = 0xd0;
 const LAST_RESTART: u8 = 0xd7;
 
@@ -16,7 +19,7 @@ pub(super) struct CodedData {
 impl CodedData {
     /// Removes it from the front of `rest`. Gives `None` if a restart marker is out of turn.
     pub(super) fn take(rest: &mut &[u8]) -> Option<Self> {
-        let (mut bytes, mut ends) = (Vec::with_capacity(rest.len() + 8), Vec::new());
+        let (mut bytes, mut ends) = (Vec::with_capacity(rest.len() + PADDING), Vec::new());
         loop {
             let len = memchr::memchr(0xff, rest).unwrap_or(rest.len());
             bytes.extend_from_slice(rest.split_off(..len)?);
@@ -38,8 +41,7 @@ impl CodedData {
             };
         }
         ends.push(bytes.len());
-        // A reader takes eight bytes at a time.
-        bytes.extend([0; 8]);
+        bytes.extend([0; PADDING]);
         Some(Self { bytes, ends })
     }
 
@@ -47,7 +49,7 @@ impl CodedData {
     pub(super) fn interval(&self, index: usize) -> Option<Bits<'_>> {
         let end = *self.ends.get(index)?;
         let start = index.checked_sub(1).map_or(0, |last| self.ends[last]);
-        let mut bits = Bits { bytes: &self.bytes[start..end + 8], next: 0, buffer: 0, count: 0 };
+        let mut bits = Bits { rest: &self.bytes[start..end + PADDING], buffer: 0, count: 0 };
         bits.refill();
         Some(bits)
     }
@@ -56,27 +58,26 @@ impl CodedData {
 /// A reader of one restart interval. It never fails: ask whether it [has overrun](Self::has_overrun).
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bits<'a> {
-    /// The interval, and eight bytes more.
-    bytes: &'a [u8],
-    next: usize,
+    /// What is left of the interval, and then padding.
+    rest: &'a [u8],
     /// The coming bits, from the highest down.
     buffer: u64,
-    /// How many of those are counted as read from `bytes`. Between calls, at least 24.
+    /// How many of those are counted as taken from `rest`. Between calls, at least 24.
     count: u32,
 }
 
 impl Bits<'_> {
     pub(super) fn has_overrun(&self) -> bool {
-        (self.next as u64 + 8) * 8 > self.bytes.len() as u64 * 8 + u64::from(self.count)
+        self.rest.len() + self.count as usize / 8 < PADDING
     }
 
     /// Tops the buffer up to at least 56 bits, with no branch on how many it has.
     #[inline(always)]
     fn refill(&mut self) {
-        if let Some(word) = self.bytes.get(self.next..self.next + 8).and_then(<[u8]>::first_chunk) {
+        if let Some(word) = self.rest.first_chunk() {
             self.buffer |= u64::from_be_bytes(*word) >> self.count;
+            self.rest = &self.rest[(!self.count as usize >> 3) % 8..];
         }
-        self.next += (self.count as usize ^ 63) / 8;
         self.count |= 56;
     }
 
@@ -96,7 +97,7 @@ impl Bits<'_> {
         // Each code waits for this look-up of the last, so the refill is kept off that path.
         let code = table.find(self.buffer)?;
         self.refill();
-        let (len, mask) = (u32::from(code.len), u32::from(code.mask));
+        let (len, mask) = (code.len(), code.mask());
         let field = self.buffer.rotate_left(len) as u32 & mask;
         self.buffer <<= len;
         self.count -= len;

@@ -2,10 +2,7 @@
 
 use super::bits::Bits;
 use super::coefficients::{Block, PLACES};
-use super::huffman::Table;
-
-/// With no value, this run stands for sixteen zeros. Any other ends the block.
-const LONGEST_RUN: u8 = 15;
+use super::huffman::{Code, Table};
 
 /// The coefficients that a progressive scan has, in zigzag order, and which of their bits.
 #[derive(Clone, Copy)]
@@ -43,19 +40,15 @@ pub(super) fn sequential(
     let mut index = 1;
     while index < 64 {
         let (code, value) = bits.take_code(ac)?;
-        if code.mask == 0 && code.run != LONGEST_RUN {
-            break;
-        }
-        index += usize::from(code.run);
-        if index >= 64 {
-            // A run of zeros past the end loses nothing.
+        let place = index + code.run();
+        if place >= 64 {
             if value != 0 {
                 return None;
             }
             break;
         }
-        *coefficient(block, index) = value.to_ne_bytes();
-        index += 1;
+        *coefficient(block, place) = value.to_ne_bytes();
+        index = place + 1;
     }
     *nonzero = index as u64 - 1;
     Some(())
@@ -96,16 +89,15 @@ pub(super) fn first_ac(
     let (mut index, mut found) = (band.first, 0);
     while index <= band.last {
         let (code, value) = bits.take_code(table)?;
-        index += usize::from(code.run);
-        if code.mask != 0 {
+        index += code.run();
+        if value != 0 {
             if index > band.last {
                 return None;
             }
             *coefficient(block, index) = (value << band.shift).to_ne_bytes();
             found |= 1 << index;
-        } else if code.run != LONGEST_RUN {
-            *empty = take_empty_blocks(bits, code.run) - 1;
-            break;
+        } else if code.run() >= Code::END {
+            *empty = take_empty_blocks(bits, code) - 1;
         }
         index += 1;
     }
@@ -128,12 +120,12 @@ pub(super) fn refine_ac(
     let (mut ahead, mut corrections) = (band.mask(), 0);
     while *empty == 0 && ahead != 0 {
         let (code, sign) = bits.take_code(table)?;
-        if code.mask == 0 && code.run != LONGEST_RUN {
-            *empty = take_empty_blocks(bits, code.run);
+        if code.run() >= Code::END {
+            *empty = take_empty_blocks(bits, code);
             break;
         }
-        let zeros = without_lowest(ahead & !known, code.run);
-        if code.mask > 1 || zeros == 0 && sign != 0 {
+        let zeros = without_lowest(ahead & !known, code.run());
+        if code.mask() > 1 || zeros == 0 && sign != 0 {
             return None;
         }
         // Up to the zero that ends the run, or everything if there is none.
@@ -165,8 +157,9 @@ pub(super) fn refine_ac(
 
 /// The count includes the block that is being read.
 #[inline(always)]
-fn take_empty_blocks(bits: &mut Bits<'_>, log2: u8) -> u32 {
-    (1 << log2) + bits.take(log2.into()) as u32
+fn take_empty_blocks(bits: &mut Bits<'_>, end: Code) -> u32 {
+    let log2 = (end.run() - Code::END) as u32;
+    (1 << log2) + bits.take(log2) as u32
 }
 
 /// Appends a bit for each one in `coefficients`.
@@ -183,8 +176,8 @@ fn take_corrections(bits: &mut Bits<'_>, coefficients: u64, corrections: &mut u6
 /// Clears the lowest `count` ones. Most counts are small and cannot be predicted, so those take no
 /// branch.
 #[inline(always)]
-fn without_lowest(mut ones: u64, count: u8) -> u64 {
-    const BRANCHLESS: u8 = 4;
+fn without_lowest(mut ones: u64, count: usize) -> u64 {
+    const BRANCHLESS: usize = 4;
     for cleared in 0..BRANCHLESS {
         ones &= ones.wrapping_sub(u64::from(cleared < count));
     }

@@ -3,16 +3,40 @@
 /// Codes of up to this many bits are looked up directly.
 const DIRECT_BITS: usize = 10;
 
-/// What a Huffman code says of the next coefficient.
-#[derive(Clone, Copy)]
-#[repr(align(4))]
-pub(super) struct Code {
-    /// The bits of the code and of the value after it: at most 31, and 0 for no code.
-    pub(super) len: u8,
-    /// The zeros before the coefficient.
-    pub(super) run: u8,
+/// What a Huffman code says of the next coefficient. It is one word, so that one load gives it all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Code(u32);
+
+impl Code {
+    const NONE: Self = Self(0);
+    /// Added to the run of a code that ends its block, which so goes past the last coefficient.
+    pub(super) const END: usize = 64;
+
+    /// For a symbol whose code has `len` bits.
+    fn new(len: usize, symbol: u8) -> Self {
+        let (run, size) = (u32::from(symbol >> 4), u32::from(symbol & 0xf));
+        // With no value, only the longest run stands for zeros.
+        let end = if size == 0 && run < 15 { Self::END as u32 } else { 0 };
+        Self((len as u32 + size) | (end + run) << 8 | ((1 << size) - 1) << 16)
+    }
+
+    /// The bits of the code and of the value after it, which are at most 31.
+    #[inline(always)]
+    pub(super) fn len(self) -> u32 {
+        self.0 & 63
+    }
+
+    /// The zeros before the coefficient, plus [`END`](Self::END) if there is none.
+    #[inline(always)]
+    pub(super) fn run(self) -> usize {
+        usize::from((self.0 >> 8) as u8)
+    }
+
     /// A one for each bit of the value.
-    pub(super) mask: u16,
+    #[inline(always)]
+    pub(super) fn mask(self) -> u32 {
+        self.0 >> 16
+    }
 }
 
 pub(super) struct Table {
@@ -28,8 +52,7 @@ static EMPTY: Table = Table::empty();
 
 impl Table {
     const fn empty() -> Self {
-        let direct = [Code { len: 0, run: 0, mask: 0 }; _];
-        Self { direct, codes: Vec::new(), ends: [(0, 0); _] }
+        Self { direct: [Code::NONE; _], codes: Vec::new(), ends: [(0, 0); _] }
     }
 
     /// From the number of codes of each length, and their symbols. Gives `None` if they do not fit.
@@ -42,8 +65,7 @@ impl Table {
                 return None;
             }
             for symbol in symbols.by_ref().take(count.into()) {
-                let size = symbol & 0xf;
-                let code = Code { len: len as u8 + size, run: symbol >> 4, mask: (1 << size) - 1 };
+                let code = Code::new(len, *symbol);
                 table.codes.push(code);
                 if let Some(spare) = DIRECT_BITS.checked_sub(len) {
                     table.direct[next << spare..][..1 << spare].fill(code);
@@ -60,12 +82,12 @@ impl Table {
     #[inline(always)]
     pub(super) fn find(&self, bits: u64) -> Option<Code> {
         let code = self.direct[(bits >> (64 - DIRECT_BITS)) as usize];
-        if code.len != 0 {
+        if code != Code::NONE {
             return Some(code);
         }
         std::hint::cold_path();
-        for len in DIRECT_BITS + 1..=16 {
-            let (number, (end, count)) = ((bits >> (64 - len)) as usize, self.ends[len - 1]);
+        for (extra, &(end, count)) in self.ends[DIRECT_BITS..].iter().enumerate() {
+            let number = (bits >> (63 - DIRECT_BITS - extra)) as usize;
             if number < end {
                 return self.codes.get(count.wrapping_sub(end - number)).copied();
             }

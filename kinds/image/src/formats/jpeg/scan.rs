@@ -1,5 +1,7 @@
 //! Reads a scan, which has some bits of some coefficients of some components, in order.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
 use super::bits::{Bits, CodedData};
@@ -167,7 +169,7 @@ impl<'a> Scan<'a> {
 
     /// No vectors are used. Dispatching gives each coding a function of its own, with the
     /// processor's best instructions for shifting and counting bits.
-    fn read_mcus(&mut self, columns: std::ops::Range<usize>, rows: &mut Rows<'_>) -> Option<()> {
+    fn read_mcus(&mut self, columns: Range<usize>, rows: &mut Rows<'_>) -> Option<()> {
         let (level, band) = (Level::new(), self.band);
         let Interval { bits, predictions, empty_blocks, .. } = &mut self.interval;
         macro_rules! for_each_block {
