@@ -16,7 +16,9 @@ const PROCESSORS: [&str; 4] = ["This one", "wasm with SIMD", "wasm without", "aa
 fn main() -> ExitCode {
     let mut folders = std::env::args_os().skip(1).map(PathBuf::from);
     let (built, mut ratios) = (folders.next().unwrap(), Vec::new());
-    println!("Each cell has tiles and LZ4: in GB a second, or on aarch64 in instructions a pixel.\n");
+    println!(
+        "Each cell has tiles and LZ4: in GB a second, or on aarch64 in instructions a pixel.\n"
+    );
     println!("| Game | Bits a pixel | {} |\n|---|---|---|---|---|---|", PROCESSORS.join(" | "));
     for game in folders {
         let sample = Sample::of(&game);
