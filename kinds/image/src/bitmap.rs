@@ -155,15 +155,10 @@ impl Bitmap {
     /// If the file is damaged, its format is not registered, or its pixels exceed the size limit.
     pub fn decode_in(context: &mut Context<'_>, file: &Buffer, name: &str) -> Result<Self, Error> {
         let notes = ImageNotes::for_load(file, context);
-        let (mut bitmap, notes) =
+        let (bitmap, notes) =
             detect::decode(context.provided(), file, name, context.pool(), notes)?;
         notes.report(context);
-        if context.is_for_build() && detect::is_built_in(context.provided(), file, name) {
-            let embedded = context.split('#').1.map(|_| file.clone());
-            let decoded = SourceFile::Decoded { embedded, color_space: bitmap.color_space() };
-            bitmap.source_file.get_or_insert(Box::new(decoded));
-        }
-        Ok(bitmap)
+        Ok(bitmap.with_source(file, false, context))
     }
 
     /// The image as its file stores it, before its EXIF orientation turned it upright. This is
@@ -456,7 +451,7 @@ impl Kind for Bitmap {
             return Ok(levels);
         }
         let file = context.read()?;
-        Ok(Self::decode_in(context, &file, context.body())?)
+        Ok(Self::decode_in(context, &file, context.body())?.with_source(&file, true, context))
     }
 
     fn memory_size(&self) -> usize {

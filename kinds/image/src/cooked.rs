@@ -149,7 +149,7 @@ impl Bitmap {
         }
         if is_shrunk {
             cooking.set_benefit(Benefit::Size);
-        } else if cooking.is_optional() || self.is_as_decoded() {
+        } else if cooking.is_optional() || self.is_same_as(cooking.file()) {
             cooking.set_benefit(Benefit::Speed);
         }
         if let Some(file) = self.basis_file() {
@@ -168,7 +168,6 @@ impl Bitmap {
     fn multiplies(&self, file: &[u8], cooking: &Cooking) -> bool {
         let tiles = || sutler_pixels::tiles::encode(self.pixels(), self.width).len() as u64;
         self.format == PixelFormat::Rgba8
-            && !file.starts_with(b"\x89PNG")
             && cooking.max_len(file.len() as u64).is_some_and(|max_len| tiles() > max_len)
     }
 

@@ -100,6 +100,31 @@ fn what_only_the_build_does_to_an_image_is_never_given_up_for_its_source() {
     assert!(shipped_with("d", |it| it).iter().all(|it| it.levels() == 9));
 }
 
+/// Gives every image the pixels of one file.
+struct Replace;
+
+impl CookStep for Replace {
+    type Asset = Bitmap;
+    type Settings = ();
+    const NAME: &'static str = "replace";
+    const VERSION: u32 = 1;
+
+    fn run(&self, _: Bitmap, (): &(), context: &mut CookContext<'_>) -> LoadResult<Bitmap> {
+        Ok(Bitmap::clone(&*context.consume("other.jpg")?))
+    }
+}
+
+#[test]
+fn an_image_that_a_step_takes_from_another_file_is_cooked() {
+    let studio = Studio::new();
+    studio.save("sky.jpg", photo_jpeg(SIDE, 1)).save("other.jpg", photo_jpeg(SIDE, 2));
+    let project = studio.project().kinds(|builder| builder.build_step(Replace));
+    let report = project.build(studio.at("game.pak")).cache(studio.at("cache")).run().unwrap();
+    assert!(!report.has_failed(), "{:#?}", report.findings);
+    let wanted = bitmap(&studio.open(&["assets"]), "other.jpg");
+    assert!(stored(&bitmap(&studio.shipped(), "sky.jpg")) == stored(&wanted));
+}
+
 #[test]
 fn an_indexed_or_grey_image_takes_about_a_byte_for_a_pixel() {
     let mut random = fastrand::Rng::with_seed(2);

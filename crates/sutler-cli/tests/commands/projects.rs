@@ -18,8 +18,8 @@ fn a_project_goes_from_init_to_a_pack_that_loads_alike() {
     let build =
         || done(&game, "build -o game.pak --json").last(&["cooked", "reused", "copied", "bytes"]);
     let (first, size) = (build(), fs::metadata(game.path().join("game.pak")).unwrap().len());
-    assert_eq!([first, build()], [json!([4, 0, 4, size]), json!([0, 4, 4, size])]);
-    assert!(done(&game, "build -o game.pak").out.contains("0 cooked, 4 reused, 4 copied"));
+    assert_eq!([first, build()], [json!([3, 0, 5, size]), json!([0, 3, 5, size])]);
+    assert!(done(&game, "build -o game.pak").out.contains("0 cooked, 3 reused, 5 copied"));
     let load = |source: &str| {
         done(&game, &format!("load {source} --json")).last(&["loaded", "failed", "bytes"])
     };
@@ -38,7 +38,7 @@ fn a_cooked_only_file_is_listed_as_that_and_never_written_out_as_its_source() {
     let extracted = done(&game, "extract game.pak -o out --json");
     assert!(
         extracted.err.contains("images/ship.png")
-            && extracted.last(&["files", "skipped"]) == json!([4, 4])
+            && extracted.last(&["files", "skipped"]) == json!([5, 3])
     );
     assert!(
         game.path().join("out/sounds/laser.wav").exists()
@@ -99,9 +99,9 @@ fn the_default_cache_is_the_users_own_and_nothing_lies_beside_an_encrypted_pack(
     let count = |folder: std::path::PathBuf| fs::read_dir(folder).unwrap().count();
     const BUILD: &str = "build images -o dist/game.pak --encrypt secret";
     build("build images -o dist/game.pak --cache dist/.sutler-cache", home.path());
-    assert!(build(BUILD, home.path()).contains("4 cooked"));
+    assert!(build(BUILD, home.path()).contains("3 cooked"));
     assert_eq!(count(game.path().join("dist")), 1);
-    assert!(build(BUILD, home.path()).contains("4 reused"));
+    assert!(build(BUILD, home.path()).contains("3 reused"));
 
     let said = build(BUILD, &game.path().join("secret/no-folder"));
     assert!(said.contains("is not kept") && count(game.path().join("dist")) == 1, "{said}");

@@ -123,7 +123,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     }
     let spec = Spec { loop_points, stated_mask, ..Spec::new(sample_rate, channels, frames) };
     let (table, ends) = (Arc::new(table), Arc::<[u64]>::from(ends));
-    Ok(Track::new(spec, table.memory_size(), move || {
+    Ok(Track::new(spec, table.memory_size() + size_of_val(&*ends), move || {
         let (decoder, next) = (new_decoder(&info)?, table.before(0));
         let (last, ends, table) = (last.clone(), ends.clone(), table.clone());
         Ok(Box::new(Reader { channels, last, ends, table, decoder, next }))

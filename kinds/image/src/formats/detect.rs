@@ -57,10 +57,10 @@ impl ImageFormat {
     }
 }
 
-/// Whether a file is not left to one of a game's own formats, which follow the built-in ones.
-pub(crate) fn is_built_in(formats: &[ImageFormat], file: &[u8], name: &str) -> bool {
-    let mut own = formats.iter().skip(super::BUILT_IN.len());
-    !own.any(|format| (format.detect)(file, "") || (format.detect)(file, name))
+/// The name of a file's format, if its content shows that and a game's own format does not claim it.
+pub(crate) fn built_in_name(formats: &[ImageFormat], file: &[u8]) -> Option<&'static str> {
+    let index = formats.iter().rposition(|format| (format.detect)(file, ""))?;
+    super::BUILT_IN.get(index).map(|format| format.name)
 }
 
 /// Decodes a file with the last of `formats` that detects it. Its content counts before its name.
