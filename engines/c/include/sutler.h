@@ -534,7 +534,8 @@ sutler_result sutler_streamed_residency(sutler_streamed streamed, sutler_residen
                                         size_t size);
 /* Keeps this level whatever is wanted, even past the budget. SUTLER_NO_LEVEL undoes that. */
 sutler_result sutler_streamed_pin(sutler_streamed streamed, uint32_t level);
-/* Any thread and any callback can call this. An update frees an asset that has no handle left. */
+/* Any thread and any callback can call this. It takes effect at the device's next call, and an
+   update frees an asset that has no handle left. */
 sutler_result sutler_streamed_release(sutler_streamed streamed);
 
 /* ---- Viewers and cells: sizes on screen, and places that load by distance. ---- */

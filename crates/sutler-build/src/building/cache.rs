@@ -31,6 +31,7 @@ pub(super) struct Cache {
     entries: PathBuf,
     lock: fs::File,
     usage: Usage,
+    opened: SystemTime,
     pub(super) shared: Option<Box<dyn Remote>>,
 }
 
@@ -86,7 +87,8 @@ impl Cache {
             let lock = fs::File::create(folder.join("lock"))?;
             lock.lock_shared()?;
             let entries = fs::canonicalize(&entries)?;
-            Ok(Self { usage: Usage::open(&entries), entries, lock, shared: None })
+            let (usage, opened) = (Usage::open(&entries), SystemTime::now());
+            Ok(Self { entries, lock, usage, opened, shared: None })
         };
         open().map_err(io_error("keep a cache in", folder))
     }
@@ -266,7 +268,8 @@ impl Cache {
         // It leaves some room, or every later build would measure the cache again.
         let (max, in_use) =
             if total > max { (max - max / 16, in_use()) } else { (max, HashSet::new()) };
-        entries.sort_by_cached_key(|entry| (in_use.contains(&entry.name), entry.used));
+        let is_in_use = |it: &Measured| it.used >= Some(self.opened) || in_use.contains(&it.name);
+        entries.sort_by_cached_key(|entry| (is_in_use(entry), entry.used));
         for Measured { name, size, used } in entries {
             let path = self.path(&name);
             if (used.is_none() || total > max)

@@ -42,6 +42,8 @@ pub(super) struct KnownFile<'a> {
     path: Cow<'a, str>,
     /// That of its source. It has none if the next build must not go by this line.
     hash: Option<&'a str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
     /// How other files used it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     uses: Option<Cow<'a, BTreeSet<String>>>,
@@ -92,6 +94,7 @@ impl KnownFile<'_> {
         let path = item.path();
         let (hash, size) = pipeline.sources.hash_and_size(path)?;
         let is_unchanged = self.hash == Some(hash.to_hex().as_str())
+            && self.kind == item.kind
             && self.uses.as_deref() == pipeline.uses.get(path.as_str())
             && pipeline.has_same_inputs(&self.record);
         is_unchanged.then(|| PackFile {
@@ -143,6 +146,7 @@ pub(super) fn encode_files(
         let line = KnownFile {
             path: file.path.as_str().into(),
             hash: hash.as_deref(),
+            kind: file.kind.into(),
             uses: pipeline.uses.get(file.path.as_str()).map(Cow::Borrowed),
             pack: file.pack.as_deref().map(Cow::Borrowed),
             group: file.group.as_deref().map(Cow::Borrowed),

@@ -137,6 +137,16 @@ fn a_rebuild_needs_no_cache_entry_of_an_unchanged_file() {
 }
 
 #[test]
+fn a_game_that_is_larger_than_its_cache_is_not_cooked_again() {
+    let studio = Studio::new();
+    for seed in 0..8 {
+        studio.save(&format!("{seed}.png"), crate::photos::photo_png(96, seed));
+    }
+    assert_eq!(counts(&studio.rules("cache_size = '30kB'").build()), [8, 0, 0]);
+    assert_eq!(counts(&studio.save("notes.txt", "Hello").build()), [0, 8, 1]);
+}
+
+#[test]
 fn a_pack_that_is_replaced_while_a_build_cooks_is_not_copied_from() {
     let studio = Studio::with_game();
     let _ = studio.build();

@@ -47,7 +47,7 @@ pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
     });
     let warnings = (assets.iter().chain(&sound))
         .flat_map(|asset| asset.warnings().into_iter().map(move |error| (asset, error)));
-    let mut warnings: Vec<_> = warnings.take(MAX_PROBLEMS + 1).collect();
+    let mut warnings: Vec<_> = warnings.collect();
     warnings.sort_by(|(a, _), (b, _)| by_name(a, b));
     let warnings =
         warnings.iter().map(|(asset, error)| problem("warning", Some(name(asset)), error));

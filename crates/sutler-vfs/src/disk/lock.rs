@@ -52,6 +52,10 @@ impl WriteLock {
 
     fn remove_draft(&self) {
         _ = fs::remove_file(self.draft()).or_else(|_| fs::remove_dir_all(self.draft()));
+        // A draft that was being written again, to follow a previous pack, has a lock of its own.
+        for role in ["", ".lock"] {
+            _ = fs::remove_file(beside(&self.draft(), role));
+        }
     }
 
     /// A free path beside the target, for a file or a folder that is not yet in place. Whatever is

@@ -16,7 +16,7 @@ use crate::disk::handles::{Positioned, Slot};
 use crate::disk::lock::WriteLock;
 use crate::disk::page_cache::PageCache;
 use crate::disk::tracked::BackingFile;
-use crate::{OpenOptions, Result};
+use crate::{InFile, OpenOptions, Result};
 
 pub(super) struct PackFile {
     backing: BackingFile,
@@ -112,6 +112,10 @@ impl Storage for PackFile {
     fn compact(&self, lock: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<_>>()?;
         let mut plan = Plan::of_records(records, snapshot.root.configuration.clone());
+        // The writer goes by each file's size, which only its table vouches for.
+        for record in plan.records().filter(|record| record.blob.size > 0) {
+            snapshot.chunks.blocks(&record.blob).in_file(&record.path)?;
+        }
         let sink = Box::new(PackSink::create(&self.backing, lock)?);
         let mut writer = Writer::new(sink, None, snapshot.chunks.cipher.as_ref(), &plan)?;
         writer.copy(&mut plan, snapshot)?;

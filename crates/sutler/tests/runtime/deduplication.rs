@@ -138,6 +138,11 @@ fn other_flags_other_settings_and_other_files_keep_values_apart() {
     assets.set_setting("d", "custom.mark", "!").unwrap();
     assets.reload_changed();
     assert!(are_one(&d, &e) && &*c.read().0 == "shout");
+
+    // `d` took its value from `e`, and must still know what the setting was.
+    assets.set_setting("d", "custom.mark", "").unwrap();
+    assets.reload_changed();
+    assert_eq!(&*d.read().0, "shout");
 }
 
 #[test]

@@ -70,7 +70,8 @@ impl Context<'_> {
     fn setting_of<'s>(&mut self, file: &'s FileSettings, key: &str) -> Option<&'s str> {
         let (FileSettings { settings, path, seed }, schema) = (file, &self.env.registry.schema);
         let (id, value) = (schema.id_of(key)?, settings.get(path, key));
-        let fingerprint = if schema.name_of(id) == key {
+        // All the custom keys are one input, whose name is no key of its own.
+        let fingerprint = if schema.key(key).is_some() {
             Fingerprint::of_setting(id, hash_of_value(*seed, value.unwrap_or_default()))
         } else {
             setting_fingerprint(settings, path, id)

@@ -57,7 +57,7 @@ mod on_linux {
         let last_page = block.addr().get() + 16 * MARGIN - pages::page_size();
         let is_supported = pages::prefault(last_page..last_page);
         let resident = resident_bytes(block, 16 * MARGIN);
-        assert!(resident <= MARGIN && (resident >= HUGE_PAGE) == is_supported, "{resident}");
+        assert!(resident <= MARGIN && (resident >= WARM_STEP) == is_supported, "{resident}");
     }
 
     #[test]
