@@ -11,6 +11,8 @@ use zip::ZipArchive;
 
 use crate::{data, physfs, sqlite};
 
+pub type OpenStream<'a> = Box<dyn Fn(&str) -> Box<dyn Read> + 'a>;
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Reader {
     Sutler,
@@ -75,7 +77,7 @@ impl Reader {
     }
 
     /// Gives a function that opens a file as a stream.
-    pub fn streams(self, library: &Path) -> Box<dyn Fn(&str) -> Box<dyn Read> + '_> {
+    pub fn streams(self, library: &Path) -> OpenStream<'_> {
         match self {
             Self::Loose => {
                 Box::new(move |path| Box::new(fs::File::open(library.join(path)).unwrap()))
