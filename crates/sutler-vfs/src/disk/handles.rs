@@ -166,8 +166,10 @@ pub(crate) fn read_at(file: &fs::File, into: &mut [u8], at: u64) -> io::Result<u
 }
 
 /// A file as a reader from a position of its own.
+#[cfg(feature = "store")]
 pub(crate) struct Positioned<F>(pub(crate) F, pub(crate) u64);
 
+#[cfg(feature = "store")]
 impl<F: std::borrow::Borrow<fs::File>> io::Read for Positioned<F> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let len = read_at(self.0.borrow(), into, self.1)?;

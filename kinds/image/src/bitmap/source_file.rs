@@ -1,5 +1,8 @@
 //! The file that a bitmap's pixels are from, which a build may ship in their place.
-#![cfg_attr(not(feature = "cook"), expect(dead_code, reason = "only a build ships one"))]
+#![cfg_attr(
+    not(all(feature = "basis", feature = "cook")),
+    expect(dead_code, reason = "only a build that reads every sort ships each")
+)]
 
 use sutler_core::vfs::Path;
 use sutler_core::{Buffer, Context};

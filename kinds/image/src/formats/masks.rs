@@ -15,7 +15,7 @@ pub(super) struct Masks {
     pub(super) signs: u32,
 }
 
-#[cfg_attr(not(feature = "dds"), expect(dead_code, reason = "only DDS has every layout"))]
+#[cfg_attr(not(feature = "dds"), allow(dead_code, reason = "only DDS has every layout"))]
 impl Masks {
     pub(super) const GREY: Self = Self::new(1, [0xff, 0xff, 0xff, 0]);
     pub(super) const GREY_ALPHA: Self = Self::new(2, [0xff, 0xff, 0xff, 0xff00]);
