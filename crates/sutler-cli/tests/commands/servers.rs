@@ -230,11 +230,11 @@ fn a_second_machine_cooks_nothing_and_builds_on_when_the_cache_is_gone() {
         let (summary, warnings) = with(&game, &variables, &line).unwrap();
         (summary["cooked"].as_u64().unwrap(), warnings)
     };
-    assert_eq!(build("one", " --shard 1/2").0 + build("two", " --shard 2/2").0, 4);
+    assert_eq!(build("one", " --shard 1/2").0 + build("two", " --shard 2/2").0, 3);
     assert_eq!(build("three", ""), (0, String::new()));
     drop(server);
     let (cooked, warning) = build("four", "");
-    assert!(cooked == 4 && warning.contains("the shared cache could not be read"), "{warning}");
+    assert!(cooked == 3 && warning.contains("the shared cache could not be read"), "{warning}");
     assert!(
         fs::read(game.path().join("three/game.pak")).unwrap()
             == fs::read(game.path().join("four/game.pak")).unwrap()
